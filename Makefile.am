@@ -1,0 +1,40 @@
+ACLOCAL_AMFLAGS = -I m4
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) $(DEPS_CFLAGS)
+AM_CFLAGS = -std=gnu17 -pthread $(WARN_CFLAGS) $(HARDEN_CFLAGS)
+AM_LDFLAGS = -pie -Wl,-z,relro,-z,now,-z,noexecstack -Wl,--as-needed
+ARFLAGS = cr
+
+# Everything but the command line is in one archive, which the unit tests link too.
+noinst_LIBRARIES = libppsup.a
+libppsup_a_SOURCES =
+nodist_libppsup_a_SOURCES =
+LDADD = libppsup.a $(DEPS_LIBS) -lm
+
+bin_PROGRAMS = ppsup
+ppsup_SOURCES = supervisor/cli/main.c supervisor/cli/verb.c supervisor/cli/verb.h \
+	supervisor/cli/verbs.h
+
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = README.md docs scripts
+EXTRA_PROGRAMS =
+check_PROGRAMS =
+dist_man_MANS =
+
+# Each folder lists its own files, the verbs that front it, and its tests.
+UNIT_TESTS =
+include common/local.mk
+include rules/local.mk
+include filters/local.mk
+include filters/command/local.mk
+include filters/secret/local.mk
+include tui/local.mk
+include supervisor/audit/local.mk
+include supervisor/broker/local.mk
+include supervisor/control/local.mk
+include supervisor/learn/local.mk
+include supervisor/run/local.mk
+include supervisor/trace/local.mk
+include supervisor/view/local.mk
+include supervisor/walls/local.mk
+include tests/local.mk

@@ -1,0 +1,16 @@
+/* Output for people. */
+#ifndef PPSUP_COMMON_SAY_H
+#define PPSUP_COMMON_SAY_H
+
+#include "common/attr.h"
+
+/* Writes "ppsup: " and one line to standard error. The whole line is escaped. */
+PRINTF_LIKE(1, 2) void say(const char *format, ...);
+
+/* Writes one line to standard output. The whole line is escaped. */
+PRINTF_LIKE(1, 2) void print_line(const char *format, ...);
+
+/* Writes to standard output as it is. main() reports a failed write. */
+PRINTF_LIKE(1, 2) void print_raw(const char *format, ...);
+
+#endif

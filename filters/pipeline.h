@@ -1,0 +1,90 @@
+/*
+ * Scores a call. It is handed facts and the time and makes no system call, so a live run,
+ * `ppsup why` and the tests all get the same answer.
+ */
+#ifndef PPSUP_FILTERS_PIPELINE_H
+#define PPSUP_FILTERS_PIPELINE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "common/buf.h"
+#include "filters/call.h"
+#include "rules/answers.h"
+#include "rules/policy.h"
+
+/* These are also the exit statuses of `ppsup why`. */
+enum verdict {
+	VERDICT_ALLOW,
+	VERDICT_QUEUE,
+	VERDICT_DENY,
+};
+
+enum decider {
+	DECIDED_BY_POLICY,
+	DECIDED_BY_SCORE,
+	DECIDED_BY_HUMAN,
+	DECIDED_BY_REMEMBERED,
+	DECIDED_BY_TIMEOUT,
+	DECIDED_BY_UNATTENDED,
+};
+
+#define MAX_FINDINGS 12
+
+struct finding {
+	const char *filter;
+	const char *rule;
+	double weight;
+	char sentence[320];
+};
+
+struct assessment {
+	enum verdict verdict;
+	enum decider decided_by;
+	double score;
+	bool quiet;		     /* a refusal to log but not to print: part of a sweep */
+	const struct answer *answer; /* the remembered answer that decided it, or NULL */
+	size_t finding_count;
+	struct finding findings[MAX_FINDINGS]; /* heaviest first */
+};
+
+/* All of it is borrowed, and is read afresh for every call. */
+struct pipeline_config {
+	const struct policy *policy;
+	const struct answers *answers;
+	struct patterns *patterns;
+	const struct canaries *canaries; /* may be NULL */
+	bool learning;			 /* unlisted hosts pass */
+};
+
+struct pipeline *pipeline_new(const struct pipeline_config *config);
+void pipeline_free(struct pipeline *pipeline);
+
+/* Asking twice about one call gives one answer: only outcomes change what the filters know. */
+void pipeline_assess(struct pipeline *pipeline, const struct call *call, struct assessment *out);
+
+/* Reports how a call was decided in the end. */
+void pipeline_record(struct pipeline *pipeline, const struct call *call, bool allowed);
+
+/* Adds how a secret reached the actor, such as "curl, fed by base64, which read .env". */
+void pipeline_add_taint_chain(const struct pipeline *pipeline, const struct actor *actor,
+			      struct buf *out);
+
+/* Adds the findings' sentences, joined by "; ". */
+void assessment_add_reasons(const struct assessment *assessment, struct buf *out);
+
+/* Adds the option that would allow a refused call, such as "--read /opt/x", if there is one. */
+void assessment_add_remedy(const struct assessment *assessment, const struct call *call,
+			   struct buf *out);
+
+/*
+ * Fills in the answer that would settle a queued call and its like: for a rename, the end that
+ * was questioned. The caller frees `answer->target`.
+ */
+void assessment_propose_answer(const struct assessment *assessment, const struct call *call,
+			       bool wide, struct answer *answer);
+
+const char *verdict_name(enum verdict verdict);
+const char *decider_name(enum decider decider);
+
+#endif

@@ -1,0 +1,192 @@
+#include "supervisor/cli/verb.h"
+
+#include <errno.h>
+#include <stdint.h>
+
+#include "common/alloc.h"
+#include "common/say.h"
+#include "common/text.h"
+#include "common/units.h"
+
+#define HELP_WANTED 1
+
+/* An option, with the place where this invocation keeps its value. */
+struct slot {
+	const struct option_spec *spec;
+	void *field;
+};
+
+struct parser {
+	const struct verb *verb;
+	struct slot *slots;
+	size_t slot_count;
+	char **next; /* the arguments not yet read */
+	struct strv operands;
+};
+
+static void add_slots(struct parser *parser, char *options)
+{
+	for (size_t i = 0; i < ARRAY_LEN(parser->verb->groups); i++) {
+		const struct option_group *group = &parser->verb->groups[i];
+
+		for (const struct option_spec *spec = group->specs; spec && spec->name; spec++) {
+			struct slot *slot = ARRAY_PUSH(parser->slots, parser->slot_count);
+
+			slot->spec = spec;
+			slot->field = options + group->offset + spec->offset;
+		}
+	}
+}
+
+static void parser_fini(struct parser *parser)
+{
+	for (size_t i = 0; i < parser->slot_count; i++)
+		if (parser->slots[i].spec->type == OPTION_LIST)
+			strv_fini(parser->slots[i].field);
+	free(parser->slots);
+	strv_fini(&parser->operands);
+}
+
+static void print_lines(const char *heading, const char *prefix, const char *text)
+{
+	AUTO_STRV struct strv lines = { 0 };
+
+	strv_split(&lines, text, "\n");
+	print_raw("\n%s:\n", heading);
+	for (size_t i = 0; i < lines.count || i == 0; i++)
+		print_raw("  %s%s\n", prefix, lines.count ? lines.items[i] : "");
+}
+
+static void print_help(const struct parser *parser)
+{
+	AUTO_FREE char *prefix = xasprintf("ppsup %s ", parser->verb->name);
+
+	print_raw("ppsup %s: %s\n", parser->verb->name, parser->verb->summary);
+	print_lines("Usage", prefix, parser->verb->usage);
+	if (parser->slot_count)
+		print_raw("\nOptions:\n");
+	for (size_t i = 0; i < parser->slot_count; i++) {
+		const struct option_spec *spec = parser->slots[i].spec;
+		const char letter[] = { spec->letter ? '-' : '\0', spec->letter, ',', ' ', '\0' };
+		AUTO_FREE char *form =
+			xasprintf("%s--%s %s", letter, spec->name, spec->value ? spec->value : "");
+
+		print_raw("  %-26s %s\n", form, spec->help);
+	}
+	print_lines("Example", "", parser->verb->example);
+}
+
+static int set_choice(const struct slot *slot, const char *value, struct err *err)
+{
+	AUTO_STRV struct strv words = { 0 };
+
+	strv_split(&words, slot->spec->value, "|");
+	for (unsigned int i = 0; i < words.count; i++) {
+		if (text_equal(words.items[i], value)) {
+			*(unsigned int *)slot->field = i;
+			return 0;
+		}
+	}
+	return err_set(err, EINVAL, "'%s' is not one of %s", value, slot->spec->value);
+}
+
+static int set_duration(uint64_t *ms, const char *value, struct err *err)
+{
+	int rc = units_parse_duration(value, ms, err);
+
+	return rc == 0 && *ms == 0 ? err_set(err, EINVAL, "the duration must not be 0") : rc;
+}
+
+static int set_value(const struct slot *slot, const char *value, struct err *err)
+{
+	switch (slot->spec->type) {
+	case OPTION_FLAG:
+		return err_set(err, EINVAL, "it takes no value");
+	case OPTION_TEXT:
+		*(const char **)slot->field = value;
+		return 0;
+	case OPTION_LIST:
+		strv_add(slot->field, value);
+		return 0;
+	case OPTION_DURATION:
+		return set_duration(slot->field, value, err);
+	case OPTION_CHOICE:
+		break;
+	}
+	return set_choice(slot, value, err);
+}
+
+/* No abbreviations: one that works today would break when a later option shares it. */
+static const struct slot *find_slot(const struct parser *parser, const char *word, size_t len)
+{
+	for (size_t i = 0; i < parser->slot_count; i++) {
+		const struct option_spec *spec = parser->slots[i].spec;
+
+		if (word[1] == '-' ? text_after(word + 2, spec->name) == word + len :
+				     len == 2 && word[1] == spec->letter)
+			return &parser->slots[i];
+	}
+	return NULL;
+}
+
+static int parse_option(struct parser *parser, const char *word, struct err *err)
+{
+	const char *equals = strchrnul(word, '=');
+	const struct slot *slot = find_slot(parser, word, (size_t)(equals - word));
+
+	if (!slot)
+		return err_set(err, EINVAL, "unknown option '%.*s'; see 'ppsup %s --help'",
+			       (int)(equals - word), word, parser->verb->name);
+	if (slot->spec->type == OPTION_FLAG && !*equals) {
+		*(bool *)slot->field = true;
+		return 0;
+	}
+	if (!*equals && !*parser->next)
+		return err_set(err, EINVAL, "--%s needs %s", slot->spec->name, slot->spec->value);
+
+	int rc = set_value(slot, *equals ? equals + 1 : *parser->next++, err);
+	return rc < 0 ? err_wrap(err, rc, "--%s", slot->spec->name) : 0;
+}
+
+static int parse(struct parser *parser, struct err *err)
+{
+	bool options_ended = false;
+	int rc = 0;
+
+	while (rc == 0 && *parser->next) {
+		const char *word = *parser->next++;
+
+		if (options_ended || word[0] != '-' || word[1] == '\0') {
+			strv_add(&parser->operands, word);
+			options_ended |= parser->verb->takes_command;
+		} else if (text_equal(word, "--")) {
+			options_ended = true;
+		} else if (text_equal(word, "--help") || text_equal(word, "-h")) {
+			rc = HELP_WANTED;
+		} else {
+			rc = parse_option(parser, word, err);
+		}
+	}
+	return rc;
+}
+
+int verb_run(const struct verb *verb, char **arguments, struct err *err)
+{
+	AUTO_FREE char *options = xcalloc(1, verb->options_size);
+	CLEANUP(parser_fini) struct parser parser = { .verb = verb, .next = arguments };
+
+	add_slots(&parser, options);
+
+	int rc = parse(&parser, err);
+	if (rc == HELP_WANTED) {
+		print_help(&parser);
+		return 0;
+	}
+	return rc < 0 ? rc : verb->run(options, &parser.operands, err);
+}
+
+int verb_usage_error(const struct verb *verb, struct err *err)
+{
+	return err_set(err, EINVAL, "usage: ppsup %s %.*s; see 'ppsup %s --help'", verb->name,
+		       (int)strcspn(verb->usage, "\n"), verb->usage, verb->name);
+}

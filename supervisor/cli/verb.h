@@ -1,0 +1,54 @@
+/* A verb of the command line and its options, as tables. */
+#ifndef PPSUP_CLI_VERB_H
+#define PPSUP_CLI_VERB_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "common/err.h"
+#include "common/strv.h"
+
+/* Each names the type of the field that it sets. */
+enum option_type {
+	OPTION_FLAG,	 /* bool */
+	OPTION_TEXT,	 /* const char * */
+	OPTION_LIST,	 /* struct strv; may be repeated */
+	OPTION_DURATION, /* uint64_t, in milliseconds; never 0 if given */
+	OPTION_CHOICE,	 /* an enum: the position of the word in `value`, as in "auto|wait|deny" */
+};
+
+/* A table of these ends with a row without a name. */
+struct option_spec {
+	const char *name;
+	enum option_type type;
+	size_t offset;	   /* of the field in its group's struct */
+	const char *value; /* the value's name in the help */
+	const char *help;
+	char letter;
+};
+
+struct option_group {
+	const struct option_spec *specs;
+	size_t offset; /* of the group's struct in the verb's */
+};
+
+struct verb {
+	const char *name;
+	const char *summary;
+	const char *usage;   /* what follows the name; one form a line */
+	const char *example; /* one command a line */
+	struct option_group groups[4];
+	size_t options_size;
+	bool takes_command; /* options end at the first operand */
+
+	/* `options` starts as zeros. Returns the exit status, or a negative errno with `err`. */
+	int (*run)(const void *options, const struct strv *operands, struct err *err);
+};
+
+/* Parses the arguments after the verb's name, and runs it. Returns as `run` does. */
+int verb_run(const struct verb *verb, char **arguments, struct err *err);
+
+/* Reports operands that fit none of the verb's forms. */
+int verb_usage_error(const struct verb *verb, struct err *err);
+
+#endif

@@ -1,0 +1,65 @@
+/* The calls of one run that wait for a person. */
+#ifndef PPSUP_CONTROL_QUESTIONS_H
+#define PPSUP_CONTROL_QUESTIONS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "filters/pipeline.h"
+#include "rules/answers.h"
+
+struct event_base;
+
+/* Borrowed for the call to questions_ask() only. The text may be NULL. */
+struct question_facts {
+	const struct call *call;
+	const struct assessment *assessment;
+	const char *stack;	  /* a frame a line */
+	const char *old_contents; /* of a protected file that is about to be replaced */
+	const char *new_contents;
+	bool lasts_for_run; /* even `once` will mount the path in */
+};
+
+struct reply {
+	bool allow;
+	bool kill;
+	enum decider decided_by;
+	const struct answer *answer; /* what was remembered; NULL for `once` */
+};
+
+struct questions_config {
+	struct event_base *base;
+	const char *run_id;
+	const char *config_dir;
+	uint64_t timeout_ms;
+	struct answers *answers;
+	const char *answers_file;
+	struct pipeline *pipeline;
+	struct patterns *patterns;
+
+	/* A new question, in one line that is not yet escaped. */
+	void (*announce)(void *context, const char *line);
+	void *context;
+};
+
+struct questions *questions_new(const struct questions_config *config);
+
+/* Denies whatever still waits, as unattended. */
+void questions_free(struct questions *questions);
+
+typedef void reply_fn(void *context, const struct reply *reply);
+
+/*
+ * Calls `answered` once, later, from the event loop. Equal questions merge into one. Returns
+ * NULL if too many are waiting already.
+ */
+struct waiter *questions_ask(struct questions *questions, const struct question_facts *facts,
+			     reply_fn *answered, void *context);
+
+/*
+ * Ends a wait without a reply. With `will_return`, the question keeps its id and deadline for a
+ * moment, and an answer given meanwhile: a call that a signal restarted asks again.
+ */
+void questions_withdraw(struct waiter *waiter, bool will_return);
+
+#endif

@@ -1,0 +1,63 @@
+import functools
+import os
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import BUILD, ORDINARY_UID, SOURCE, Box
+
+
+def scratch_dir():
+    # Not under /tmp or /var/tmp, which a run replaces with its own: what a test puts outside
+    # the walls must be a host path like any other.
+    candidates = [os.environ.get("PPSUP_TEST_DIR"), "/var/lib", BUILD, Path.home()]
+    parent = next(p for p in candidates if p and os.access(p, os.W_OK)
+                  and not str(p).startswith(("/tmp", "/var/tmp")))
+    path = Path(tempfile.mkdtemp(prefix="ppsup-test-", dir=parent)).resolve()
+    path.chmod(0o755)
+    return path
+
+
+@pytest.fixture(scope="session")
+def tools():
+    """A folder that every user can read, as the build folder may not be."""
+    path = scratch_dir()
+    shutil.copy(BUILD / "ppsup", path)
+    yield path
+    shutil.rmtree(path)
+
+
+@pytest.fixture(scope="session")
+def compiled(tools):
+    """compiled(NAME) builds tests/programs/NAME.c, once, and returns the program's path."""
+    @functools.lru_cache(maxsize=None)
+    def build(name, *flags):
+        program = tools / name
+        subprocess.run(["cc", "-O1", "-D_GNU_SOURCE", "-pthread", *flags, "-o", program,
+                        SOURCE / "tests/programs" / f"{name}.c"], check=True)
+        return program
+    return build
+
+
+def make_box(tools, uid):
+    box = Box(scratch_dir(), tools / "ppsup", uid)
+    yield box
+    box.close()
+    subprocess.run(["chmod", "-R", "u+rwX", box.root], check=False)
+    shutil.rmtree(box.root)
+
+
+@pytest.fixture
+def user_box(tools):
+    """An ordinary user alone, for behaviour that cannot depend on who runs it."""
+    yield from make_box(tools, os.geteuid() or ORDINARY_UID)
+
+
+@pytest.fixture(params=["root", "user"])
+def box(request, tools):
+    if request.param == "root" and os.geteuid() != 0:
+        pytest.skip("the tests are not running as root")
+    yield from make_box(tools, 0 if request.param == "root" else os.geteuid() or ORDINARY_UID)
