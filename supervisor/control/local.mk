@@ -1,0 +1,1 @@
+libppsup_a_SOURCES += rules/answers.c rules/answers.h
