@@ -30,6 +30,14 @@ enum limit_hit {
 /* The gravest limit that the run has met so far. */
 enum limit_hit limiter_poll(const struct limiter *limiter);
 
+/* The most that the run has used at once. Each is known only under a limit of its kind. */
+struct limit_peak {
+	uint64_t processes;    /* threads and init count; 0 if unknown */
+	uint64_t memory_bytes; /* the page cache counts; 0 if unknown */
+};
+
+struct limit_peak limiter_peak(const struct limiter *limiter);
+
 /* Puts back limits that were changed from outside, and describes each in `found`. */
 int limiter_repair(const struct limiter *limiter, struct buf *found, struct err *err);
 

@@ -1,0 +1,368 @@
+#include "supervisor/audit/journal.h"
+
+#include <errno.h>
+#include <math.h>
+#include <sys/param.h>
+
+#include "common/alloc.h"
+#include "common/clock.h"
+#include "common/escape.h"
+#include "common/map.h"
+#include "common/text.h"
+#include "filters/leak.h"
+#include "supervisor/audit/batch.h"
+#include "supervisor/audit/chain.h"
+#include "supervisor/audit/stamp.h"
+
+#define TEXT_MAX (256 << 10)
+#define SCORE_MAX 1e9
+
+/* A repeat joins a row only this long after it, so that `time` stays near the truth. */
+#define MERGE_WINDOW_US 60000000
+#define MERGE_MOST_ROWS 4096
+#define MERGE_LONGEST_EVENT 4096
+
+/* A text column and its last value: the next event mostly has the same, already redacted. */
+struct column {
+	struct buf raw;
+	struct buf clean;
+};
+
+/* A row that repeats may still be added to. */
+struct open_row {
+	int64_t id;
+	int64_t count;
+	int64_t stored_count;
+	struct digest hash;
+};
+
+struct journal {
+	struct store *store;
+	struct patterns *patterns;
+	sqlite3_stmt *insert, *recount, *advance;
+
+	int64_t number;
+	int64_t row_count;
+	int64_t event_count;
+	int64_t last_event_id; /* of the whole log; valid inside a transaction */
+	struct digest head;
+	bool has_refusals;
+
+	struct column exe, target, reasons, stack, detail, remedy;
+	struct stamp stamp;
+	int64_t stamp_ms;
+
+	struct map open_rows; /* by batch_item.identity */
+	int64_t window_start_us;
+	bool has_new_repeats;
+};
+
+/* Cuts only after redacting, as half a secret would not be recognised. */
+static struct field redacted(struct patterns *patterns, struct column *column, const char *text)
+{
+	if (!text)
+		return field_null();
+	if (!text_equal(text, buf_text(&column->raw))) {
+		buf_truncate(&column->raw, 0);
+		buf_add_text(&column->raw, text);
+		buf_truncate(&column->clean, 0);
+		leak_redact(patterns, text, &column->clean);
+
+		size_t len = column->clean.len;
+		buf_truncate(&column->clean, TEXT_MAX);
+		if (len > TEXT_MAX)
+			buf_printf(&column->clean, "[%zu more bytes]", len - TEXT_MAX);
+	}
+	return field_text(buf_text(&column->clean));
+}
+
+static void column_fini(struct column *column)
+{
+	buf_fini(&column->raw);
+	buf_fini(&column->clean);
+}
+
+/* The hash must see what SQLite will give back, and it keeps neither NaN nor -0. */
+static double storable_score(double score)
+{
+	double rounded = round(fmax(fmin(score, SCORE_MAX), -SCORE_MAX) * 1000) / 1000;
+
+	return rounded == 0 ? 0 : rounded;
+}
+
+static const char *stamp_of(struct journal *journal, int64_t wall_us)
+{
+	if (wall_us / 1000 != journal->stamp_ms) {
+		journal->stamp_ms = wall_us / 1000;
+		journal->stamp = stamp_at(wall_us);
+	}
+	return journal->stamp.text;
+}
+
+static void insert_row(struct journal *journal, const struct batch_item *item)
+{
+	const struct audit_event *event = &item->event;
+	struct patterns *patterns = journal->patterns;
+	const struct field row[] = {
+		field_integer(++journal->row_count),
+		field_text(stamp_of(journal, item->wall_us)),
+		field_integer(event->pid),
+		redacted(patterns, &journal->exe, event->exe),
+		field_text(event->op),
+		redacted(patterns, &journal->target, event->target),
+		field_text(event->allowed ? "allow" : "deny"),
+		field_text(event->decided_by),
+		field_real(storable_score(event->score)),
+		redacted(patterns, &journal->reasons, event->reasons),
+		redacted(patterns, &journal->stack, event->stack),
+		redacted(patterns, &journal->detail, event->detail),
+		redacted(patterns, &journal->remedy, event->remedy),
+		field_text(event->outcome),
+		field_integer((int64_t)MIN(event->bytes_out, INT64_MAX)),
+		field_integer((int64_t)MIN(event->bytes_in, INT64_MAX)),
+		[CHAIN_EVENT_FIELDS] = field_integer(++journal->last_event_id),
+		field_integer(journal->number),
+		field_digest(&journal->head), /* read when the statement runs */
+	};
+
+	journal->head =
+		chain_link(LINK_EVENT, &journal->head, (struct fields){ row, CHAIN_EVENT_FIELDS });
+	store_rerun(journal->store, journal->insert, (struct fields){ row, ARRAY_LEN(row) });
+	journal->has_refusals |= !event->allowed;
+}
+
+static void store_repeats(struct journal *journal)
+{
+	const struct map_entry *entry = NULL;
+
+	while (journal->has_new_repeats && (entry = map_next(&journal->open_rows, entry))) {
+		struct open_row *row = entry->value;
+
+		if (row->count == row->stored_count)
+			continue;
+
+		struct digest hash =
+			chain_link(LINK_COUNT, &row->hash, FIELDS(field_integer(row->count)));
+		store_rerun(journal->store, journal->recount,
+			    FIELDS(field_integer(row->count), field_digest(&hash),
+				   field_integer(row->id)));
+		row->stored_count = row->count;
+	}
+	journal->has_new_repeats = false;
+}
+
+static void close_window(struct journal *journal, int64_t wall_us)
+{
+	store_repeats(journal);
+	map_fini(&journal->open_rows, free);
+	journal->window_start_us = wall_us;
+}
+
+static bool is_named(const char *text, const char *name)
+{
+	return text && text_equal(text, name);
+}
+
+/* After one of these a name means another file, so what follows is no repeat of what went before.
+ */
+static bool moves_a_name(const struct audit_event *event)
+{
+	return event->allowed && (is_named(event->op, "delete") || is_named(event->op, "rename"));
+}
+
+static bool may_merge(const struct batch_item *item)
+{
+	const struct audit_event *event = &item->event;
+
+	return item->identity_len <= MERGE_LONGEST_EVENT && !event->bytes_out && !event->bytes_in &&
+	       !is_named(event->decided_by, "human");
+}
+
+static void add_event(struct journal *journal, const struct batch_item *item)
+{
+	struct open_row *row = NULL;
+
+	journal->event_count++;
+	if (llabs(item->wall_us - journal->window_start_us) > MERGE_WINDOW_US)
+		close_window(journal, item->wall_us);
+	if (may_merge(item))
+		row = map_get(&journal->open_rows, item->identity, item->identity_len);
+	if (row) {
+		row->count++;
+		journal->has_new_repeats = true;
+		return;
+	}
+	insert_row(journal, item);
+	if (moves_a_name(&item->event) || journal->open_rows.count >= MERGE_MOST_ROWS)
+		close_window(journal, item->wall_us);
+	if (!may_merge(item))
+		return;
+	row = xcalloc(1, sizeof(*row));
+	*row = (struct open_row){ journal->last_event_id, 1, 1, journal->head };
+	map_put(&journal->open_rows, item->identity, item->identity_len, row);
+}
+
+/* An open run has a seal too, without an end: clearing the end does not make a crash of it. */
+static void store_state(struct journal *journal, struct field ended, struct field exit_status)
+{
+	struct digest seal;
+	const struct field state[] = {
+		field_integer(journal->row_count),
+		field_integer(journal->event_count),
+		ended,
+		exit_status,
+		[CHAIN_SEAL_FIELDS] = field_digest(&journal->head),
+		field_digest(&seal),
+		field_integer(journal->number),
+	};
+
+	seal = chain_link(LINK_SEAL, &journal->head, (struct fields){ state, CHAIN_SEAL_FIELDS });
+	store_rerun(journal->store, journal->advance, (struct fields){ state, ARRAY_LEN(state) });
+}
+
+void journal_write(struct journal *journal, const struct buf *batch)
+{
+	struct store *store = journal->store;
+	struct batch_item item;
+
+	if (batch->len == 0)
+		return;
+	if (!journal->insert) {
+		journal->insert = store_query(
+			store,
+			"INSERT OR FAIL INTO event_log(" CHAIN_EVENT_COLUMNS
+			", id, run, hash, count)"
+			" VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 1)",
+			NO_FIELDS);
+		journal->recount = store_query(
+			store, "UPDATE event_log SET count = ?, count_hash = ? WHERE id = ?",
+			NO_FIELDS);
+	}
+	store_begin(store);
+	journal->last_event_id =
+		store_integer(store, "SELECT last_event FROM log_state", NO_FIELDS);
+	for (size_t offset = 0; batch_next(batch, &offset, &item);)
+		add_event(journal, &item);
+	store_repeats(journal);
+	store_state(journal, field_null(), field_null());
+	store_run(store, "UPDATE log_state SET last_event = ?",
+		  FIELDS(field_integer(journal->last_event_id)));
+	store_commit(store);
+}
+
+void journal_seal(struct journal *journal, int exit_status)
+{
+	struct store *store = journal->store;
+
+	store_begin(store);
+	store_state(journal, field_text(stamp_of(journal, clock_wall_us())),
+		    field_integer(exit_status));
+	store_script(store, "UPDATE log_state SET last_seal = last_seal + 1");
+	store_run(store,
+		  "UPDATE run_state SET seal_number = (SELECT last_seal FROM log_state)"
+		  " WHERE number = ?",
+		  FIELDS(field_integer(journal->number)));
+	store_commit(store);
+}
+
+/* Chains the run to the one before it, which `last` describes. */
+static void insert_run(struct journal *journal, const struct audit_run *run, struct field command,
+		       struct field workspace, sqlite3_stmt *last)
+{
+	struct digest policy = digest_of_text(run->policy_text);
+	struct digest_text policy_hex = digest_hex(&policy);
+	struct digest previous = digest_of_column(last, 2);
+	const struct field row[] = {
+		field_integer(journal->number = sqlite3_column_int64(last, 0) + 1),
+		field_text(run->id),
+		field_text(stamp_of(journal, clock_wall_us())),
+		command,
+		workspace,
+		field_text(policy_hex.text),
+		field_text(run->walls),
+		field_of_column(last, 1),
+		[CHAIN_RUN_FIELDS] = field_digest(&previous),
+		field_digest(&journal->head),
+	};
+
+	journal->head = chain_link(LINK_RUN, &previous, (struct fields){ row, CHAIN_RUN_FIELDS });
+	store_run(journal->store,
+		  "INSERT INTO run_log(" CHAIN_RUN_COLUMNS ", previous_hash, hash)"
+		  " VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+		  (struct fields){ row, ARRAY_LEN(row) });
+}
+
+static void open_run(struct journal *journal, const struct audit_run *run, struct field command,
+		     struct field workspace)
+{
+	struct store *store = journal->store;
+	AUTO_ROWS sqlite3_stmt *last = store_query(
+		store, "SELECT last_run, last_run_id, last_run_hash FROM log_state", NO_FIELDS);
+
+	if (!store_next(store, last)) {
+		if (!store->failure)
+			store->failure = err_set(&store->why, EIO, "its table log_state is empty");
+		return;
+	}
+	insert_run(journal, run, command, workspace, last);
+	store_run(store, "UPDATE log_state SET last_run = ?, last_run_id = ?, last_run_hash = ?",
+		  FIELDS(field_integer(journal->number), field_text(run->id),
+			 field_digest(&journal->head)));
+	store_run(store, "INSERT INTO run_state(number) VALUES(?)",
+		  FIELDS(field_integer(journal->number)));
+	store_state(journal, field_null(), field_null());
+	/* Before the row can be seen, or the run would pass for one that crashed. */
+	if (!store->failure && !store_try_lock(store, STORE_LOCK_RUN, journal->number))
+		store->failure = err_sys(&store->why, errno, "mark the run as live");
+}
+
+struct journal *journal_new(struct store *store, struct patterns *patterns,
+			    const struct audit_run *run)
+{
+	struct journal *journal = xcalloc(1, sizeof(*journal));
+	AUTO_BUF struct buf line = { 0 };
+
+	for (size_t i = 0; i < run->command->count; i++) {
+		buf_add_text(&line, i ? " " : "");
+		escape_add_shell_word(&line, run->command->items[i]);
+	}
+
+	struct field command = redacted(patterns, &journal->detail, buf_text(&line));
+	struct field workspace = redacted(patterns, &journal->target, run->workspace);
+	journal->store = store;
+	journal->patterns = patterns;
+	journal->advance = store_query(store,
+				       "UPDATE run_state SET (" CHAIN_SEAL_COLUMNS ", head, seal)"
+				       " = (?, ?, ?, ?, ?, ?) WHERE number = ?",
+				       NO_FIELDS);
+	store_begin(store);
+	open_run(journal, run, command, workspace);
+	store_commit(store);
+	return journal;
+}
+
+int64_t journal_number(const struct journal *journal)
+{
+	return journal->number;
+}
+
+bool journal_has_refusals(const struct journal *journal)
+{
+	return journal->has_refusals;
+}
+
+void journal_free(struct journal *journal)
+{
+	if (!journal)
+		return;
+
+	struct column *columns[] = { &journal->exe,   &journal->target, &journal->reasons,
+				     &journal->stack, &journal->detail, &journal->remedy };
+	for (size_t i = 0; i < ARRAY_LEN(columns); i++)
+		column_fini(columns[i]);
+	sqlite3_finalize(journal->insert);
+	sqlite3_finalize(journal->recount);
+	sqlite3_finalize(journal->advance);
+	map_fini(&journal->open_rows, free);
+	free(journal);
+}

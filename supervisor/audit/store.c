@@ -1,0 +1,307 @@
+#include "supervisor/audit/store.h"
+
+#include <fcntl.h>
+#include <sys/param.h>
+#include <sys/stat.h>
+
+#include "common/alloc.h"
+#include "common/clock.h"
+#include "common/fd.h"
+#include "common/io.h"
+#include "common/path.h"
+#include "supervisor/audit/schema.h"
+
+#define PATIENCE_MS 30000
+#define RETRY_US 1000
+
+/*
+ * A checkpoint costs two fsyncs, so a short run leaves its pages in the write-ahead log. But the
+ * next run must read all of those to open it, so they may not pile up.
+ */
+#define WAL_PAGES_AT_REST 256
+#define WAL_PAGES_AT_WORK 2048
+#define CHECKPOINT_PATIENCE_MS 20
+
+static void fail(struct store *store, int code)
+{
+	int system = sqlite3_system_errno(store->db);
+	struct err *why = &store->why;
+
+	if (store->failure)
+		return;
+	if (code == SQLITE_FULL || (code == SQLITE_IOERR && system == ENOSPC))
+		store->failure = err_set(why, ENOSPC, "the disk is full");
+	else if (code == SQLITE_BUSY)
+		store->failure = err_set(why, EBUSY, "another program has held it for %d seconds",
+					 store->patience_ms / 1000);
+	else if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && system)
+		store->failure = err_sys(why, system, "%s", sqlite3_errstr(code));
+	else
+		store->failure = err_set(why, EIO, "%s", sqlite3_errmsg(store->db));
+}
+
+static void check(struct store *store, int code)
+{
+	if (code != SQLITE_OK && code != SQLITE_ROW && code != SQLITE_DONE)
+		fail(store, code & 0xff);
+}
+
+int store_status(const struct store *store, struct err *err)
+{
+	if (store->failure)
+		err_record(err, "audit log '%s': %s", store->path, store->why.text);
+	return store->failure;
+}
+
+/* SQLite's own handler backs off to 100 ms, at which a busy neighbour would starve us. */
+static int wait_turn(void *context, int attempts)
+{
+	struct store *store = context;
+
+	if (attempts == 0)
+		store->busy_since_us = clock_steady_us();
+	usleep(RETRY_US);
+	return (clock_steady_us() - store->busy_since_us) / 1000 < store->patience_ms;
+}
+
+static int note_wal_size(void *context, UNUSED sqlite3 *db, UNUSED const char *name, int pages)
+{
+	struct store *store = context;
+
+	if (pages < store->wal_pages)
+		store->wal_next_checkpoint = WAL_PAGES_AT_WORK;
+	store->wal_pages = pages;
+	store->wal_most_pages = MAX(store->wal_most_pages, pages);
+	return SQLITE_OK;
+}
+
+/* A reader in mid-query can prevent it. That loses nothing, and a later one will succeed. */
+static void checkpoint(struct store *store, int mode)
+{
+	int patience_ms = store->patience_ms;
+
+	store->patience_ms = CHECKPOINT_PATIENCE_MS;
+	sqlite3_wal_checkpoint_v2(store->db, NULL, mode, NULL, NULL);
+	store->patience_ms = patience_ms;
+	store->wal_next_checkpoint = store->wal_pages + WAL_PAGES_AT_WORK;
+}
+
+void store_script(struct store *store, const char *sql)
+{
+	if (!store->failure)
+		check(store, sqlite3_exec(store->db, sql, NULL, NULL, NULL));
+}
+
+static int bind_field(sqlite3_stmt *statement, int index, const struct field *field)
+{
+	switch (field->type) {
+	case SQLITE_INTEGER:
+		return sqlite3_bind_int64(statement, index, field->integer);
+	case SQLITE_FLOAT:
+		return sqlite3_bind_double(statement, index, field->real);
+	case SQLITE_TEXT:
+		return sqlite3_bind_text64(statement, index, field->bytes, field->len,
+					   SQLITE_STATIC, SQLITE_UTF8);
+	case SQLITE_BLOB:
+		return sqlite3_bind_blob64(statement, index, field->bytes, field->len,
+					   SQLITE_STATIC);
+	default:
+		return sqlite3_bind_null(statement, index);
+	}
+}
+
+static void bind_all(struct store *store, sqlite3_stmt *statement, struct fields parameters)
+{
+	for (size_t i = 0; i < parameters.count && !store->failure; i++)
+		check(store, bind_field(statement, (int)i + 1, &parameters.items[i]));
+}
+
+sqlite3_stmt *store_query(struct store *store, const char *sql, struct fields parameters)
+{
+	sqlite3_stmt *statement = NULL;
+
+	if (!store->failure)
+		check(store, sqlite3_prepare_v2(store->db, sql, -1, &statement, NULL));
+	bind_all(store, statement, parameters);
+	return statement;
+}
+
+bool store_next(struct store *store, sqlite3_stmt *rows)
+{
+	int code = store->failure ? SQLITE_DONE : sqlite3_step(rows);
+
+	check(store, code);
+	return code == SQLITE_ROW;
+}
+
+void store_rerun(struct store *store, sqlite3_stmt *statement, struct fields parameters)
+{
+	bind_all(store, statement, parameters);
+	while (store_next(store, statement))
+		;
+	sqlite3_reset(statement);
+}
+
+void store_run(struct store *store, const char *sql, struct fields parameters)
+{
+	AUTO_ROWS sqlite3_stmt *statement = store_query(store, sql, NO_FIELDS);
+
+	store_rerun(store, statement, parameters);
+}
+
+int64_t store_integer(struct store *store, const char *sql, struct fields parameters)
+{
+	AUTO_ROWS sqlite3_stmt *row = store_query(store, sql, parameters);
+
+	return store_next(store, row) ? sqlite3_column_int64(row, 0) : 0;
+}
+
+void store_begin(struct store *store)
+{
+	store_script(store, "BEGIN IMMEDIATE");
+}
+
+void store_commit(struct store *store)
+{
+	store_script(store, "COMMIT");
+	if (store->failure && store->db)
+		sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
+	else if (!store->failure && store->wal_pages >= store->wal_next_checkpoint)
+		checkpoint(store, SQLITE_CHECKPOINT_RESTART);
+}
+
+void store_sync(struct store *store)
+{
+	sqlite3_file *wal = NULL;
+
+	if (!store->failure)
+		check(store,
+		      sqlite3_file_control(store->db, "main", SQLITE_FCNTL_JOURNAL_POINTER, &wal));
+	if (store->failure)
+		return;
+	/* Whatever has left the write-ahead log was synced by the checkpoint that moved it. */
+	if (!wal || !wal->pMethods || wal->pMethods->xSync(wal, SQLITE_SYNC_NORMAL) != SQLITE_OK)
+		store->failure = err_sys(&store->why, errno, "flush it to the disk");
+}
+
+static struct flock lock_range(short type, enum store_lock kind, int64_t number)
+{
+	uint64_t byte = (uint64_t)number % (INT64_MAX / STORE_LOCK_KINDS) * STORE_LOCK_KINDS + kind;
+
+	return (struct flock){ .l_type = type, .l_start = (off_t)byte, .l_len = 1 };
+}
+
+bool store_try_lock(struct store *store, enum store_lock kind, int64_t number)
+{
+	struct flock range = lock_range(F_WRLCK, kind, number);
+
+	return fcntl(store->lock_fd, F_OFD_SETLK, &range) == 0;
+}
+
+void store_unlock(struct store *store, enum store_lock kind, int64_t number)
+{
+	struct flock range = lock_range(F_UNLCK, kind, number);
+
+	fcntl(store->lock_fd, F_OFD_SETLK, &range);
+}
+
+bool store_is_locked(const struct store *store, enum store_lock kind, int64_t number)
+{
+	struct flock range = lock_range(F_WRLCK, kind, number);
+
+	return fcntl(store->lock_fd, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
+}
+
+static void connect_to(struct store *store, const char *path, int flags)
+{
+	check(store, sqlite3_open_v2(path, &store->db, flags | SQLITE_OPEN_NOMUTEX, NULL));
+	if (store->failure)
+		return;
+	sqlite3_busy_handler(store->db, wait_turn, store);
+	sqlite3_wal_hook(store->db, note_wal_size, store);
+	sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
+	sqlite3_db_config(store->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+}
+
+static void open_to_read(struct store *store, const char *lock_path)
+{
+	bool exists = access(store->path, F_OK) == 0 || errno != ENOENT;
+
+	if (exists)
+		connect_to(store, store->path, SQLITE_OPEN_READONLY);
+	store->lock_fd = open(lock_path, O_RDONLY | O_CLOEXEC);
+	if (exists && schema_check(store) != SCHEMA_ABSENT)
+		return;
+	sqlite3_close(store->db);
+	connect_to(store, ":memory:", SQLITE_OPEN_READWRITE);
+	schema_upgrade(store);
+}
+
+/* SQLite gives its side files the same mode. It is not opened: closing would drop locks. */
+static int make_private(const char *path)
+{
+	struct stat st;
+
+	if (stat(path, &st) == 0)
+		return st.st_mode & 077 ? chmod(path, 0600) : 0;
+	return mknod(path, S_IFREG | 0600, 0) == 0 || errno == EEXIST ? 0 : -1;
+}
+
+/* Turning the write-ahead log on fails, rather than waits, if another process is at it too. */
+static void upgrade_alone(struct store *store)
+{
+	for (int attempts = 0; !store_try_lock(store, STORE_LOCK_SCHEMA, 0); attempts++) {
+		if (errno != EAGAIN)
+			store->failure = err_sys(&store->why, errno, "lock it");
+		else if (!wait_turn(store, attempts))
+			fail(store, SQLITE_BUSY);
+		if (store->failure)
+			return;
+	}
+	schema_upgrade(store);
+	store_unlock(store, STORE_LOCK_SCHEMA, 0);
+}
+
+static void open_to_write(struct store *store, const char *state_dir, const char *lock_path)
+{
+	store->failure = io_make_dirs(state_dir, &store->why);
+	if (store->failure)
+		return;
+	store->lock_fd = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+	if (store->lock_fd < 0 || make_private(store->path) < 0) {
+		store->failure = err_sys(&store->why, errno, "create it");
+		return;
+	}
+	connect_to(store, store->path, SQLITE_OPEN_READWRITE);
+	if (schema_check(store) != SCHEMA_CURRENT && !store->failure)
+		upgrade_alone(store);
+	store_script(store, "PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 16777216;"
+			    "PRAGMA cache_size = -8192");
+}
+
+int store_init(struct store *store, const char *state_dir, enum store_mode mode, struct err *err)
+{
+	AUTO_FREE char *lock_path = path_join(state_dir, "audit.lock");
+
+	*store = (struct store){ .path = path_join(state_dir, "audit.db"),
+				 .lock_fd = -1,
+				 .patience_ms = PATIENCE_MS,
+				 .wal_next_checkpoint = WAL_PAGES_AT_WORK };
+	if (mode == STORE_READ)
+		open_to_read(store, lock_path);
+	else
+		open_to_write(store, state_dir, lock_path);
+	return store_status(store, err);
+}
+
+void store_fini(struct store *store)
+{
+	if (!store->path)
+		return;
+	if (store->wal_most_pages >= WAL_PAGES_AT_REST)
+		checkpoint(store, SQLITE_CHECKPOINT_TRUNCATE);
+	sqlite3_close(store->db);
+	fd_close(&store->lock_fd);
+	free(store->path);
+	*store = (struct store){ 0 };
+}

@@ -1,0 +1,208 @@
+#include <fcntl.h>
+
+#include "common/alloc.h"
+#include "common/fd.h"
+#include "common/io.h"
+#include "common/path.h"
+#include "common/strv.h"
+#include "common/text.h"
+#include "supervisor/walls/cgroup.h"
+
+#define SETTING_MAX 4096
+
+/* What a v2 cgroup can impose on its members. Each is unset while empty or "max". */
+static const char *const limit_files[] = {
+	"memory.max", "memory.high", "memory.swap.max", "memory.swap.high", "memory.zswap.max",
+	"cpu.max",    "cpuset.cpus", "cpuset.mems",	"io.max",
+};
+
+static bool list_has(const char *list, const char *word)
+{
+	AUTO_STRV struct strv words = { 0 };
+
+	strv_split(&words, list, ", \n");
+	return strv_has(&words, word);
+}
+
+/* Our cgroup's name in the hierarchy that has `controller`: a v1 one if any does. */
+static char *find_membership(const char *membership, const char *controller, bool *unified)
+{
+	AUTO_STRV struct strv lines = { 0 };
+	const char *in_v2 = NULL;
+
+	strv_split(&lines, membership, "\n");
+	for (size_t i = 0; i < lines.count; i++) {
+		char *rest = lines.items[i];
+
+		strsep(&rest, ":");
+		const char *controllers = strsep(&rest, ":");
+		if (!rest || rest[0] != '/')
+			continue;
+		if (list_has(controllers, controller))
+			return xstrdup(rest);
+		if (!*controllers)
+			in_v2 = rest;
+	}
+	*unified = true;
+	return in_v2 ? xstrdup(in_v2) : NULL;
+}
+
+/* mountinfo writes a space, tab, newline or backslash as three octal digits. */
+static const char *unescape(char *field)
+{
+	char *out = field;
+
+	for (const char *in = field; *in; in++) {
+		if (*in == '\\' && strspn(in + 1, "01234567") >= 3) {
+			*out++ = (char)((in[1] - '0') * 64 + (in[2] - '0') * 8 + in[3] - '0');
+			in += 3;
+		} else {
+			*out++ = *in;
+		}
+	}
+	*out = '\0';
+	return field;
+}
+
+struct location {
+	char *mount_point;
+	char *dir;
+};
+
+static void location_fini(struct location *location)
+{
+	free(location->mount_point);
+	free(location->dir);
+}
+
+/* `controller` is NULL for v2. The last match wins, as it may cover the earlier ones. */
+static void locate(const char *mounts, const char *controller, const char *name,
+		   struct location *location)
+{
+	AUTO_STRV struct strv lines = { 0 };
+
+	strv_split(&lines, mounts, "\n");
+	for (size_t i = 0; i < lines.count; i++) {
+		AUTO_STRV struct strv fields = { 0 };
+
+		if (!strstr(lines.items[i], controller ? " - cgroup " : " - cgroup2 "))
+			continue;
+		strv_split(&fields, lines.items[i], " ");
+		if (fields.count < 10 ||
+		    (controller && !list_has(fields.items[fields.count - 1], controller)))
+			continue;
+
+		const char *root = unescape(fields.items[3]);
+		if (root[0] != '/' || !path_within(name, root))
+			continue;
+
+		const char *below = name + strlen(root);
+		location_fini(location);
+		location->mount_point = path_clean("/", unescape(fields.items[4]));
+		location->dir = path_clean(location->mount_point, below + strspn(below, "/"));
+	}
+}
+
+static bool file_lists(int dir_fd, const char *file, const char *word)
+{
+	AUTO_BUF struct buf text = { 0 };
+
+	return io_read_file(dir_fd, file, SETTING_MAX, &text) == 0 &&
+	       list_has(buf_text(&text), word);
+}
+
+static bool can_manage(int dir_fd)
+{
+	AUTO_BUF struct buf members = { 0 };
+
+	if (faccessat(dir_fd, ".", W_OK, AT_EACCESS) < 0 ||
+	    faccessat(dir_fd, "cgroup.procs", W_OK, AT_EACCESS) < 0)
+		return false;
+	/* Only the true root, which has no type, may hold both processes and limited children. */
+	return faccessat(dir_fd, "cgroup.type", F_OK, 0) < 0 ||
+	       io_read_file(dir_fd, "cgroup.procs", 0, &members) == 0;
+}
+
+static int enable(int dir_fd, const char *dir, const char *controller, struct err *err)
+{
+	AUTO_FREE char *request = xasprintf("+%s", controller);
+
+	if (file_lists(dir_fd, "cgroup.subtree_control", controller))
+		return 0;
+	if (!file_lists(dir_fd, "cgroup.controllers", controller))
+		return err_set(err, ENOTSUP, "the %s controller is not delegated to '%s'",
+			       controller, dir);
+
+	int rc = io_write_setting(dir_fd, "cgroup.subtree_control", request);
+	return rc < 0 ? err_sys(err, -rc, "enable the %s controller in '%s'", controller, dir) : 0;
+}
+
+/*
+ * The run will be outside this cgroup, so it must impose nothing. The exception is pids.max,
+ * which systemd sets on every unit: the room that it leaves is carried over.
+ */
+static int leave(int dir_fd, const char *dir, struct cgroup_place *place, struct err *err)
+{
+	for (size_t i = 0; i < ARRAY_LEN(limit_files); i++) {
+		AUTO_BUF struct buf value = { 0 };
+		int rc = io_read_file(dir_fd, limit_files[i], SETTING_MAX, &value);
+		const char *text = buf_text(&value);
+
+		if (rc < 0 && rc != -ENOENT)
+			return err_sys(err, -rc, "read '%s/%s'", dir, limit_files[i]);
+		if (text[strspn(text, "\n")] && !text_after(text, "max"))
+			return err_set(err, EPERM, "a cgroup for the run would escape '%s/%s'", dir,
+				       limit_files[i]);
+	}
+
+	uint64_t most = cgroup_read_number(dir_fd, "pids.max", "");
+	uint64_t used = cgroup_read_number(dir_fd, "pids.current", "");
+	uint64_t spare = most > used ? most - used : 0;
+	if (most && spare < place->spare_tasks)
+		place->spare_tasks = spare;
+	return 0;
+}
+
+static int climb(const struct location *own, const char *controller, struct cgroup_place *place,
+		 struct err *err)
+{
+	for (size_t len = strlen(own->dir);; len = path_parent_len(own->dir, len)) {
+		AUTO_FREE char *dir = xstrndup(own->dir, len);
+		AUTO_CLOSE int dir_fd = open(dir, O_PATH | O_DIRECTORY | O_CLOEXEC);
+
+		if (dir_fd < 0)
+			return err_sys(err, errno, "open the cgroup '%s'", dir);
+
+		bool found = can_manage(dir_fd);
+		if (!found && len <= strlen(own->mount_point))
+			return err_set(err, EACCES,
+				       "no cgroup above '%s' is delegated to this user", own->dir);
+
+		int rc = found ? enable(dir_fd, dir, controller, err) :
+				 leave(dir_fd, dir, place, err);
+		if (rc == 0 && found)
+			place->parent = xstrdup(dir);
+		if (rc < 0 || found)
+			return rc;
+	}
+}
+
+int cgroup_find_place(const struct cgroup_layout *layout, const char *controller,
+		      struct cgroup_place *place, struct err *err)
+{
+	CLEANUP(location_fini) struct location own = { 0 };
+
+	*place = (struct cgroup_place){ .spare_tasks = UINT64_MAX };
+
+	AUTO_FREE char *name = find_membership(layout->membership, controller, &place->unified);
+	if (name)
+		locate(layout->mounts, place->unified ? NULL : controller, name, &own);
+	/* From a cgroup outside its namespace's root, a process sees a name with "..". */
+	if (!name || !own.dir || strstr(name, "/.."))
+		return err_set(err, ENOENT, "no cgroup with the %s controller is mounted",
+			       controller);
+	if (place->unified)
+		return climb(&own, controller, place, err);
+	place->parent = xstrdup(own.dir);
+	return 0;
+}

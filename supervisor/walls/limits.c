@@ -1,0 +1,346 @@
+#include "supervisor/walls/limits.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <sys/sysinfo.h>
+
+#include "common/alloc.h"
+#include "common/fd.h"
+#include "common/io.h"
+#include "common/path.h"
+#include "common/text.h"
+#include "supervisor/walls/cgroup.h"
+
+#define FEWEST_TASKS 2	   /* init and the command */
+#define MOST_TASKS 4194304 /* the kernel refuses a larger pids.max */
+#define CPU_PERIOD_US 100000
+#define CPU_LEAST_QUOTA_US 1000
+#define SETTING_MAX 64
+#define MOUNTINFO_MAX (16 << 20)
+
+enum resource {
+	RESOURCE_PROCESSES,
+	RESOURCE_MEMORY,
+	RESOURCE_CPUS,
+	RESOURCE_COUNT,
+};
+
+struct setting {
+	const struct cgroup *cgroup;
+	const char *file;
+	char value[SETTING_MAX]; /* as the kernel spells and rounds it */
+};
+
+struct limiter {
+	struct limits limits;
+	struct rlimit open_files;
+
+	/* Resources whose controllers share a hierarchy share a cgroup. */
+	struct cgroup cgroups[RESOURCE_COUNT];
+	size_t cgroup_count;
+	const struct cgroup *holder[RESOURCE_COUNT]; /* NULL where no cgroup limits it */
+
+	struct setting *settings;
+	size_t setting_count;
+};
+
+static int read_setting(const struct setting *setting, struct buf *value)
+{
+	int rc = io_read_file(setting->cgroup->dir_fd, setting->file, SETTING_MAX - 1, value);
+
+	buf_truncate(value, strcspn(buf_text(value), "\n"));
+	return rc;
+}
+
+static int set(struct limiter *limiter, const struct cgroup *cgroup, const char *file,
+	       uint64_t number, struct err *err)
+{
+	struct setting setting = { .cgroup = cgroup, .file = file };
+	AUTO_BUF struct buf stored = { 0 };
+
+	text_format(setting.value, sizeof(setting.value), "%" PRIu64, number);
+
+	int rc = io_write_setting(cgroup->dir_fd, file, setting.value);
+	if (rc == 0)
+		rc = read_setting(&setting, &stored);
+	if (rc < 0)
+		return err_sys(err, -rc, "set '%s/%s'", cgroup->path, file);
+	text_copy(setting.value, sizeof(setting.value), buf_text(&stored));
+	*ARRAY_PUSH(limiter->settings, limiter->setting_count) = setting;
+	return 0;
+}
+
+static int limit_processes(struct limiter *limiter, const struct cgroup *cgroup, uint64_t tasks,
+			   struct err *err)
+{
+	return set(limiter, cgroup, "pids.max", MIN(MAX(tasks, FEWEST_TASKS), MOST_TASKS), err);
+}
+
+static int limit_memory(struct limiter *limiter, const struct cgroup *cgroup, uint64_t bytes,
+			struct err *err)
+{
+	struct sysinfo machine;
+	int rc = set(limiter, cgroup, cgroup->unified ? "memory.max" : "memory.limit_in_bytes",
+		     bytes, err);
+
+	if (rc < 0)
+		return rc;
+	rc = cgroup->unified ? set(limiter, cgroup, "memory.swap.max", 0, err) :
+			       set(limiter, cgroup, "memory.memsw.limit_in_bytes", bytes, err);
+	if (rc != -ENOENT)
+		return rc;
+	/* This kernel does not account for swap. */
+	if (!cgroup->unified)
+		return set(limiter, cgroup, "memory.swappiness", 0, err);
+	return sysinfo(&machine) == 0 && machine.totalswap == 0 ? 0 : rc;
+}
+
+static int limit_cpus(struct limiter *limiter, const struct cgroup *cgroup, uint64_t millicpus,
+		      struct err *err)
+{
+	uint64_t quota_us = MIN(millicpus, UINT32_MAX) * (CPU_PERIOD_US / 1000);
+	int rc = set(limiter, cgroup, cgroup->unified ? "cpu.max" : "cpu.cfs_quota_us",
+		     MAX(quota_us, CPU_LEAST_QUOTA_US), err);
+
+	/* v1 refuses a quota above an ancestor's, which then holds the run tighter still. */
+	return rc == -EINVAL && !cgroup->unified ? 0 : rc;
+}
+
+static const struct resource_type {
+	const char *name; /* in the policy */
+	const char *controller;
+	size_t offset; /* in struct limits */
+	int (*limit)(struct limiter *limiter, const struct cgroup *cgroup, uint64_t amount,
+		     struct err *err);
+} resource_types[RESOURCE_COUNT] = {
+	{ "processes", "pids", offsetof(struct limits, processes), limit_processes },
+	{ "memory", "memory", offsetof(struct limits, memory_bytes), limit_memory },
+	{ "cpus", "cpu", offsetof(struct limits, millicpus), limit_cpus },
+};
+
+static uint64_t amount_of(const struct limits *limits, enum resource resource)
+{
+	return *(const uint64_t *)((const char *)limits + resource_types[resource].offset);
+}
+
+/* Finds or makes the run's cgroup in `place`. */
+static int enter_place(struct limiter *limiter, const struct cgroup_place *place,
+		       const char *run_id, const struct cgroup **cgroup, struct err *err)
+{
+	for (size_t i = 0; i < limiter->cgroup_count; i++) {
+		AUTO_FREE char *parent = path_parent(limiter->cgroups[i].path);
+
+		*cgroup = &limiter->cgroups[i];
+		if (text_equal(parent, place->parent))
+			return 0;
+	}
+
+	struct cgroup *made = &limiter->cgroups[limiter->cgroup_count];
+	int rc = cgroup_init(made, place, run_id, err);
+	if (rc == 0 && place->spare_tasks != UINT64_MAX)
+		rc = limit_processes(limiter, made, place->spare_tasks, err);
+	if (rc < 0) {
+		cgroup_fini(made);
+		return rc;
+	}
+	limiter->cgroup_count++;
+	*cgroup = made;
+	return 0;
+}
+
+static int confine(struct limiter *limiter, enum resource resource,
+		   const struct cgroup_layout *layout, const char *run_id, struct err *err)
+{
+	const struct resource_type *type = &resource_types[resource];
+	uint64_t amount = amount_of(&limiter->limits, resource);
+	const struct cgroup *cgroup = NULL;
+	struct cgroup_place place;
+	int rc = cgroup_find_place(layout, type->controller, &place, err);
+
+	if (rc == 0)
+		rc = enter_place(limiter, &place, run_id, &cgroup, err);
+	free(place.parent);
+	if (rc == 0 && resource == RESOURCE_PROCESSES)
+		amount = MIN(amount, place.spare_tasks);
+	if (rc == 0)
+		rc = type->limit(limiter, cgroup, amount, err);
+	if (rc == 0)
+		limiter->holder[resource] = cgroup;
+	return rc;
+}
+
+static int confine_all(struct limiter *limiter, const char *run_id, struct buf *shortfall,
+		       struct err *err)
+{
+	AUTO_BUF struct buf membership = { 0 };
+	AUTO_BUF struct buf mounts = { 0 };
+
+	/* If these cannot be read, no cgroup is found, and that is what gets reported. */
+	io_read_file(AT_FDCWD, "/proc/self/cgroup", MOUNTINFO_MAX, &membership);
+	io_read_file(AT_FDCWD, "/proc/self/mountinfo", MOUNTINFO_MAX, &mounts);
+
+	const struct cgroup_layout layout = { buf_text(&membership), buf_text(&mounts) };
+	for (enum resource resource = 0; resource < RESOURCE_COUNT; resource++) {
+		if (!amount_of(&limiter->limits, resource))
+			continue;
+
+		int rc = confine(limiter, resource, &layout, run_id, err);
+		/* An rlimit can count processes instead. */
+		if (rc == 0 || resource == RESOURCE_PROCESSES)
+			continue;
+		if (!limiter->limits.best_effort)
+			return err_wrap(err, rc,
+					"the %s limit cannot be enforced (with 'best_effort: true' "
+					"under 'limits', the run goes on without it)",
+					resource_types[resource].name);
+		buf_printf(shortfall, "%sthe %s limit is not enforced: %s",
+			   shortfall->len ? "; " : "", resource_types[resource].name, err->text);
+	}
+	return 0;
+}
+
+int limiter_new(const struct limits *limits, const char *run_id, struct limiter **limiter,
+		struct buf *shortfall, struct err *err)
+{
+	struct limiter *made = xcalloc(1, sizeof(*made));
+	int rc = 0;
+
+	made->limits = *limits;
+	if (getrlimit(RLIMIT_NOFILE, &made->open_files) < 0)
+		rc = err_sys(err, errno, "read the limit on open files");
+	if (limits->open_files) {
+		made->open_files.rlim_max = MIN(made->open_files.rlim_max, limits->open_files);
+		made->open_files.rlim_cur = made->open_files.rlim_max;
+	}
+	if (rc == 0 && (limits->processes || limits->memory_bytes || limits->millicpus))
+		rc = confine_all(made, run_id, shortfall, err);
+	if (rc < 0)
+		limiter_free(made);
+	*limiter = rc < 0 ? NULL : made;
+	return rc;
+}
+
+int limiter_join(const struct limiter *limiter, struct err *err)
+{
+	int rc = 0;
+
+	for (size_t i = 0; rc == 0 && i < limiter->cgroup_count; i++)
+		rc = cgroup_join(&limiter->cgroups[i], err);
+	return rc;
+}
+
+/* The kernel counts a uid's tasks per user namespace, so this needs the run to have its own. */
+static int limit_processes_by_rlimit(const struct limits *limits, struct err *err)
+{
+	struct rlimit tasks;
+
+	if (getppid() != 1 && limits->best_effort)
+		return 0;
+	if (getppid() != 1)
+		return err_set(err, ENOTSUP,
+			       "the processes limit needs a cgroup or the namespaces wall");
+	if (getrlimit(RLIMIT_NPROC, &tasks) < 0)
+		return err_sys(err, errno, "read the limit on processes");
+	tasks.rlim_max = MIN(tasks.rlim_max, limits->processes);
+	tasks.rlim_cur = MIN(tasks.rlim_cur, tasks.rlim_max);
+	return setrlimit(RLIMIT_NPROC, &tasks) < 0 ? err_sys(err, errno, "limit processes") : 0;
+}
+
+int limiter_set_rlimits(const struct limiter *limiter, struct err *err)
+{
+	struct rlimit core;
+
+	if (setrlimit(RLIMIT_NOFILE, &limiter->open_files) < 0)
+		return err_sys(err, errno, "limit open files");
+	if (getrlimit(RLIMIT_CORE, &core) < 0)
+		return err_sys(err, errno, "read the limit on core dumps");
+	/* Too small for any dump, and the one value that also stops those piped to the host. */
+	core.rlim_cur = core.rlim_max = MIN(core.rlim_max, 1);
+	if (setrlimit(RLIMIT_CORE, &core) < 0)
+		return err_sys(err, errno, "turn core dumps off");
+	if (limiter->limits.processes && !limiter->holder[RESOURCE_PROCESSES])
+		return limit_processes_by_rlimit(&limiter->limits, err);
+	return 0;
+}
+
+static uint64_t read_counter(const struct limiter *limiter, enum resource resource,
+			     const char *v1_file, const char *v2_file, const char *key)
+{
+	const struct cgroup *cgroup = limiter->holder[resource];
+
+	if (!cgroup)
+		return 0;
+	return cgroup_read_number(cgroup->dir_fd, cgroup->unified ? v2_file : v1_file, key);
+}
+
+enum limit_hit limiter_poll(const struct limiter *limiter)
+{
+	if (read_counter(limiter, RESOURCE_MEMORY, "memory.oom_control", "memory.events",
+			 "oom_kill "))
+		return LIMIT_HIT_MEMORY;
+	if (read_counter(limiter, RESOURCE_PROCESSES, "pids.events", "pids.events", "max "))
+		return LIMIT_HIT_PROCESSES;
+	return LIMIT_NOT_HIT;
+}
+
+struct limit_peak limiter_peak(const struct limiter *limiter)
+{
+	return (struct limit_peak){
+		read_counter(limiter, RESOURCE_PROCESSES, "pids.peak", "pids.peak", ""),
+		read_counter(limiter, RESOURCE_MEMORY, "memory.max_usage_in_bytes", "memory.peak",
+			     ""),
+	};
+}
+
+/* Of several settings of one file, the last is the one in force. */
+static bool is_superseded(const struct limiter *limiter, size_t index)
+{
+	for (size_t i = index + 1; i < limiter->setting_count; i++)
+		if (text_equal(limiter->settings[i].file, limiter->settings[index].file))
+			return true;
+	return false;
+}
+
+/* Tries every setting, and returns the last failure. `found` may be NULL. */
+static int restore_settings(const struct limiter *limiter, struct buf *found, struct err *err)
+{
+	int failure = 0;
+
+	for (size_t i = 0; i < limiter->setting_count; i++) {
+		const struct setting *setting = &limiter->settings[i];
+		AUTO_BUF struct buf now = { 0 };
+		int rc = read_setting(setting, &now);
+
+		if (is_superseded(limiter, i) || text_equal(buf_text(&now), setting->value))
+			continue;
+		if (rc == 0 && found)
+			buf_printf(found, "%s%s was %s, not %s", found->len ? "; " : "",
+				   setting->file, buf_text(&now), setting->value);
+		if (rc == 0)
+			rc = io_write_setting(setting->cgroup->dir_fd, setting->file,
+					      setting->value);
+		if (rc < 0)
+			failure = err_sys(err, -rc, "restore '%s/%s'", setting->cgroup->path,
+					  setting->file);
+	}
+	return failure;
+}
+
+int limiter_repair(const struct limiter *limiter, struct buf *found, struct err *err)
+{
+	/* v1 keeps the memory limit below that of memory and swap, so one may wait for the other.
+	 */
+	return restore_settings(limiter, found, err) < 0 ? restore_settings(limiter, NULL, err) : 0;
+}
+
+void limiter_free(struct limiter *limiter)
+{
+	if (!limiter)
+		return;
+	for (size_t i = 0; i < limiter->cgroup_count; i++)
+		cgroup_fini(&limiter->cgroups[i]);
+	free(limiter->settings);
+	free(limiter);
+}
