@@ -24,13 +24,17 @@ struct canaries {
 struct leak {
 	const char *secret_rule;
 	const char *canary;
+	const char *hint; /* a rule of lesser confidence that matched, which is not a find */
 };
 
-/* Returns whether anything was found. `canaries` may be NULL. */
+/*
+ * Returns whether anything was found, and stops at the first find. What is too costly to search
+ * counts as one. `canaries` may be NULL.
+ */
 bool leak_find(struct patterns *patterns, const struct canaries *canaries, const char *bytes,
 	       size_t len, struct leak *leak);
 
-/* The same over a stream, in bounded memory, however it is cut into pieces. */
+/* The same for a stream, in bounded memory, however it is cut into pieces. A find is final. */
 struct leak_stream *leak_stream_new(struct patterns *patterns, const struct canaries *canaries);
 bool leak_stream_feed(struct leak_stream *stream, const char *bytes, size_t len, struct leak *leak);
 void leak_stream_free(struct leak_stream *stream);

@@ -13,6 +13,9 @@ int patterns_load(const struct strv *files, struct patterns **patterns, struct e
 /* Replaces the rules of earlier files with those of `files`, or fails and keeps them. */
 int patterns_reload(struct patterns *patterns, const struct strv *files, struct err *err);
 
+/* The indexes are built on first use, and last until the next reload. */
+struct secret_index *patterns_secrets(struct patterns *patterns);
+
 void patterns_free(struct patterns *patterns);
 
 #endif
