@@ -17,6 +17,7 @@ static const struct {
 	[ANSWER_SOCKET] = { "socket", "connecting to" },
 	[ANSWER_HOST] = { "host", "connecting to" },
 	[ANSWER_COMMAND] = { "command", "running the command" },
+	[ANSWER_SEND] = { "send", "sending private data to" },
 };
 
 const char *answer_kind_name(enum answer_kind kind)
@@ -31,6 +32,11 @@ enum answer_kind answer_kind_named(const char *name)
 	while (kind < ANSWER_KINDS && !text_equal(kinds[kind].name, name))
 		kind++;
 	return kind;
+}
+
+bool answer_is_about_host(const struct answer *answer)
+{
+	return answer->kind == ANSWER_HOST || answer->kind == ANSWER_SEND;
 }
 
 /* The length of "host" or "[address]", with or without ":port" after it. */
@@ -50,7 +56,7 @@ void answer_add_description(const struct answer *answer, struct buf *out)
 	buf_printf(out, "%s ", kinds[answer->kind].action);
 	if (!answer->wide)
 		buf_add_text(out, target);
-	else if (answer->kind == ANSWER_HOST)
+	else if (answer_is_about_host(answer))
 		buf_printf(out, "every port of %.*s", (int)host_len(target), target);
 	else
 		buf_printf(out, "anything below %s", target);
@@ -128,16 +134,19 @@ const struct answer *answers_add(struct answers *answers, const struct answer *a
 
 static bool speaks_to(const struct answer *answer, enum answer_kind kind)
 {
-	bool implies_reading = answer->kind == ANSWER_WRITE || answer->kind == ANSWER_EXEC;
-
-	return answer->kind == kind || (kind == ANSWER_READ && implies_reading && answer->allow);
+	if (answer->kind == kind)
+		return true;
+	if (kind == ANSWER_READ)
+		return answer->allow &&
+		       (answer->kind == ANSWER_WRITE || answer->kind == ANSWER_EXEC);
+	return answer->allow && kind == ANSWER_HOST && answer->kind == ANSWER_SEND;
 }
 
 static bool covers(const struct answer *answer, const char *target)
 {
 	if (!answer->wide || answer->kind == ANSWER_COMMAND)
 		return text_equal(target, answer->target);
-	if (answer->kind != ANSWER_HOST)
+	if (!answer_is_about_host(answer))
 		return path_within(target, answer->target);
 
 	size_t len = host_len(target);
@@ -152,7 +161,7 @@ static bool outranks(const struct answer *a, const struct answer *b)
 
 	if (a->wide != b->wide)
 		return b->wide;
-	if (a_len != b_len && a->kind != ANSWER_HOST)
+	if (a_len != b_len && !answer_is_about_host(a))
 		return a_len > b_len;
 	return !a->allow;
 }

@@ -15,6 +15,7 @@ enum answer_kind {
 	ANSWER_SOCKET,	/* connecting to a Unix socket */
 	ANSWER_HOST,	/* host:port */
 	ANSWER_COMMAND, /* one command line that its score queued */
+	ANSWER_SEND,	/* sending private data to host:port; allowing it allows the host too */
 	ANSWER_KINDS,
 };
 
@@ -33,6 +34,9 @@ struct answers {
 };
 
 const char *answer_kind_name(enum answer_kind kind);
+
+/* Whether the target is host:port, which a wide answer takes to mean every port. */
+bool answer_is_about_host(const struct answer *answer);
 
 /* ANSWER_KINDS if there is none of that name. */
 enum answer_kind answer_kind_named(const char *name);
