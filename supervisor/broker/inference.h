@@ -1,0 +1,32 @@
+/*
+ * inference.local. The policy holds a host rule for it, which names the routes, and its key is a
+ * credential like any other. What is left is to send each request to the provider.
+ */
+#ifndef PPSUP_BROKER_INFERENCE_H
+#define PPSUP_BROKER_INFERENCE_H
+
+#include "supervisor/broker/url.h"
+
+#define INFERENCE_HOST "inference.local"
+
+struct http_head;
+
+struct provider {
+	const struct dialect *dialect; /* NULL: there is no inference.local */
+	struct url endpoint;
+	const char *model; /* NULL: the client chooses */
+};
+
+/* Borrows the strings. `name` may be NULL. */
+int provider_init(struct provider *provider, const char *name, const char *endpoint,
+		  const char *model, struct err *err);
+
+/* Puts the provider's path, and the placeholder of its key, in place of the client's. */
+void provider_rewrite_head(const struct provider *provider, bool has_key,
+			   struct http_head *request);
+
+/* Adds the JSON object of `body` with the model set. */
+int provider_rewrite_body(const struct provider *provider, const char *body, size_t len,
+			  struct buf *out, struct err *err);
+
+#endif

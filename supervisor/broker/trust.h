@@ -1,0 +1,14 @@
+/* Bundles of trusted certificates, as PEM text. */
+#ifndef PPSUP_BROKER_TRUST_H
+#define PPSUP_BROKER_TRUST_H
+
+#include "common/buf.h"
+#include "common/err.h"
+
+/* Adds the file's certificates and nothing else: a key that is kept beside them stays behind. */
+int trust_add_file(struct buf *bundle, const char *path, struct err *err);
+
+/* Adds the system's bundle, if there is one. */
+void trust_add_system(struct buf *bundle);
+
+#endif

@@ -1,0 +1,496 @@
+/*
+ * Answers the broker's questions. It may lie in them, so who is asking comes from our own notes,
+ * and every host, path and name is checked again.
+ */
+#include "common/alloc.h"
+#include "common/clock.h"
+#include "common/escape.h"
+#include "common/fd.h"
+#include "common/say.h"
+#include "common/text.h"
+#include "supervisor/broker/url.h"
+#include "supervisor/run/judge.h"
+#include "supervisor/run/network_pins.h"
+#include "supervisor/run/network_state.h"
+
+#define MAX_CONNECTIONS 4096
+#define MAX_SAID 32
+#define MAX_REFUSAL_BYTES 4096
+
+/* A question from the broker that has no answer yet. */
+struct inquiry {
+	struct call call;
+	struct assessment assessment;
+	struct strv texts;	 /* that `call` points to */
+	struct hearing *hearing; /* NULL while a program is being hashed */
+};
+
+struct connection {
+	struct network *network;
+	uint32_t id;
+	struct caller *caller;
+	struct inquiry *inquiry;
+	bool by_option; /* --host-port or --publish: there is nothing to ask */
+
+	struct place place; /* the last one asked about; its host is empty before that */
+	bool allowed;
+	bool by_person;
+	enum host_standing standing; /* when it was allowed */
+	uint32_t grant;
+
+	bool made_requests;
+	uint64_t bytes_out;
+	uint64_t bytes_in;
+};
+
+static void log_event(const struct connection *connection, struct audit_event event)
+{
+	AUTO_BUF struct buf target = { 0 };
+
+	if (connection->place.host[0])
+		place_add(&target, &connection->place, 0);
+	event.pid = connection->caller->actor->pid;
+	event.exe = connection->caller->actor->exe;
+	event.target = target.len ? target.data : "the proxy";
+	event.decided_by = decider_name(DECIDED_BY_POLICY);
+	judge_log(connection->network->config.judge, &event);
+}
+
+/* A client that retries must not fill the terminal. The log has every case. */
+static void say_once(struct network *network, const char *line)
+{
+	if (network->said.count < MAX_SAID && map_add_text(&network->said, line))
+		say("%s", line);
+}
+
+static void send_verdict(const struct connection *connection, uint32_t grant, const char *refusal)
+{
+	struct network *network = connection->network;
+
+	if (grant)
+		process_send_changes(network);
+	channel_send(
+		network->channel,
+		&(struct message){ { .type = MSG_VERDICT, .id = connection->id, .flags = grant },
+				   .text = { refusal } });
+}
+
+/* For the body of a 403, which a person or a model will read. */
+static void refuse(const struct connection *connection, const char *what, const char *why,
+		   const char *remedy)
+{
+	AUTO_BUF struct buf text = { 0 };
+
+	buf_add_text(&text, "ppsup, which supervises this program, refused to let it ");
+	escape_add(&text, what, strnlen(what, MAX_REFUSAL_BYTES / 8));
+	buf_add_text(&text, ".\nWhy: ");
+	escape_add(&text, why, strnlen(why, MAX_REFUSAL_BYTES));
+	buf_add_text(&text, "\nTrying again will not help. Ask the user to ");
+	if (*remedy)
+		buf_printf(&text, "add '%s' to 'ppsup exec', or to ", remedy);
+	buf_add_text(&text, "allow it in the policy and run 'ppsup reload'.\n");
+	send_verdict(connection, 0, buf_text(&text));
+}
+
+static struct host_ruling rule_on(const struct connection *connection, const struct strv *exes,
+				  const char *method, const char *path)
+{
+	return ruling_for_host(connection->network->config.policy,
+			       &(struct host_query){ connection->place.host, connection->place.port,
+						     exes, method, path });
+}
+
+static uint32_t grant_for(const struct connection *connection)
+{
+	const struct strv *exes = &connection->caller->exes;
+
+	if (!rule_on(connection, exes, NULL, NULL).inspect)
+		return GRANT_ALLOWED;
+	/* No list of requests holds this one, so it passes only where there is no list. */
+	if (rule_on(connection, exes, "CONNECT", "").standing == HOST_WRONG_REQUEST)
+		return GRANT_ALLOWED | GRANT_INSPECT | GRANT_REQUESTS_ONLY;
+	return GRANT_ALLOWED | GRANT_INSPECT;
+}
+
+static void end_inquiry(struct connection *connection)
+{
+	struct inquiry *inquiry = connection->inquiry;
+
+	if (!inquiry)
+		return;
+	if (inquiry->hearing)
+		judge_withdraw(inquiry->hearing, false);
+	strv_fini(&inquiry->texts);
+	free(inquiry);
+	connection->inquiry = NULL;
+}
+
+static void conclude(struct connection *connection, bool allowed, enum decider decided_by)
+{
+	const struct inquiry *inquiry = connection->inquiry;
+	AUTO_BUF struct buf what = { 0 }, why = { 0 }, remedy = { 0 };
+
+	if (allowed && inquiry->call.op == OP_CONNECT) {
+		connection->allowed = true;
+		connection->by_person =
+			decided_by == DECIDED_BY_HUMAN || decided_by == DECIDED_BY_REMEMBERED;
+		connection->standing = inquiry->call.net.ruling.standing;
+		connection->grant = grant_for(connection);
+	}
+	if (allowed) {
+		send_verdict(connection, grant_for(connection), NULL);
+	} else {
+		call_add_description(&inquiry->call, &what);
+		assessment_add_reasons(&inquiry->assessment, &why);
+		assessment_add_remedy(&inquiry->assessment, &inquiry->call, &remedy);
+		if (decided_by == DECIDED_BY_HUMAN)
+			buf_add_text(&why, "; the user was asked, and said no");
+		refuse(connection, buf_text(&what), buf_text(&why), buf_text(&remedy));
+	}
+	end_inquiry(connection);
+}
+
+static void on_reply(void *context, const struct reply *reply)
+{
+	struct connection *connection = context;
+
+	connection->inquiry->hearing = NULL;
+	conclude(connection, reply->allow, reply->decided_by);
+}
+
+static void on_hashed(void *context);
+
+/*
+ * Checks the pin of each program without which the policy would not allow the call. Those that
+ * it can do without are set aside first, the most distant first.
+ */
+static int check_programs(struct connection *connection, const char *method, const char *path,
+			  struct err *err)
+{
+	struct network *network = connection->network;
+	const struct caller *caller = connection->caller;
+	AUTO_STRV struct strv needed = { 0 };
+
+	for (size_t i = caller->exes.count; i-- > 0;) {
+		AUTO_STRV struct strv others = { 0 };
+
+		strv_add_all(&others, &needed);
+		for (size_t j = 0; j < i; j++)
+			strv_add(&others, caller->exes.items[j]);
+		if (rule_on(connection, &others, method, path).standing == HOST_ALLOWED)
+			continue;
+		if (!network->pins)
+			network->pins = pins_new(&(struct pins_config){
+				network->config.base, network->config.workspace_state_dir,
+				on_hashed, network });
+
+		int rc = pins_check(network->pins, caller->exes.items[i], caller->pids[i], err);
+		if (rc < 0)
+			return rc;
+		strv_add(&needed, caller->exes.items[i]);
+	}
+	return 0;
+}
+
+/* Returns false if it must be tried again once a program has been hashed. */
+static bool find_ruling(struct connection *connection, struct net_facts *net)
+{
+	AUTO_FREE char *path = net->url ? xstrndup(net->url, strcspn(net->url, "?")) : NULL;
+	struct err err;
+
+	net->ruling = rule_on(connection, &connection->caller->exes, net->method, path);
+	if (net->ruling.standing == HOST_ALLOWED) {
+		int rc = check_programs(connection, net->method, path, &err);
+
+		if (rc == -EAGAIN)
+			return false;
+		if (rc < 0) {
+			say_once(connection->network, err.text);
+			net->ruling.standing = HOST_WRONG_BINARY;
+		}
+	}
+	/* Whoever let the connection through is not asked the same again for each request. */
+	if (net->method && net->ruling.standing == connection->standing)
+		net->ruling.standing = HOST_ALLOWED;
+	return true;
+}
+
+static void pursue(struct connection *connection)
+{
+	struct judge *judge = connection->network->config.judge;
+	struct inquiry *inquiry = connection->inquiry;
+	const struct question_facts facts = { &inquiry->call, &inquiry->assessment };
+
+	if (!find_ruling(connection, &inquiry->call.net))
+		return;
+	inquiry->call.now_us = clock_steady_us();
+	judge_assess(judge, &inquiry->call, &inquiry->assessment);
+	if (inquiry->assessment.verdict == VERDICT_QUEUE && !connection->network->finishing)
+		inquiry->hearing = judge_ask(judge, &facts, on_reply, connection);
+	if (!inquiry->hearing)
+		conclude(connection,
+			 judge_settle(judge, &inquiry->call, &inquiry->assessment, NULL),
+			 inquiry->assessment.decided_by);
+}
+
+static void on_hashed(void *context)
+{
+	const struct map *connections = &((struct network *)context)->connections;
+
+	for (const struct map_entry *entry = NULL; (entry = map_next(connections, entry));) {
+		struct connection *connection = entry->value;
+
+		if (connection->inquiry && !connection->inquiry->hearing)
+			pursue(connection);
+	}
+}
+
+static struct call call_for(const struct connection *connection, enum op op)
+{
+	return (struct call){ .op = op,
+			      .actor = connection->caller->actor,
+			      .now_us = clock_steady_us(),
+			      .net = { connection->place.host, connection->place.port } };
+}
+
+static struct inquiry *begin_inquiry(struct connection *connection, enum op op)
+{
+	connection->inquiry = xcalloc(1, sizeof(*connection->inquiry));
+	connection->inquiry->call = call_for(connection, op);
+	return connection->inquiry;
+}
+
+static const char *keep_text(struct inquiry *inquiry, const char *text)
+{
+	if (!*text)
+		return NULL;
+	strv_add(&inquiry->texts, text);
+	return inquiry->texts.items[inquiry->texts.count - 1];
+}
+
+static void log_traffic(struct connection *connection)
+{
+	if (connection->bytes_out || connection->bytes_in)
+		log_event(connection, (struct audit_event){ .op = "connect",
+							    .allowed = true,
+							    .outcome = "closed",
+							    .bytes_out = connection->bytes_out,
+							    .bytes_in = connection->bytes_in });
+	connection->bytes_out = connection->bytes_in = 0;
+}
+
+static bool serve_connect(struct connection *connection, const struct message *message)
+{
+	struct place place = { .port = (uint16_t)message->head.port };
+	struct err ignored;
+
+	if (!place.port ||
+	    host_normalise(message->text[0], strlen(message->text[0]), place.host, &ignored) < 0)
+		return false;
+	log_traffic(connection);
+	connection->place = place;
+	connection->allowed = false;
+	begin_inquiry(connection, OP_CONNECT);
+	pursue(connection);
+	return true;
+}
+
+static bool serve_request(struct connection *connection, const struct message *message)
+{
+	AUTO_BUF struct buf normal = { 0 };
+	struct err ignored;
+
+	if (!connection->allowed || !*message->text[0] ||
+	    url_normalise(message->text[1], &normal, &ignored) < 0 ||
+	    !text_equal(buf_text(&normal), message->text[1]))
+		return false;
+
+	struct inquiry *inquiry = begin_inquiry(connection, OP_HTTP);
+	inquiry->call.net.method = keep_text(inquiry, message->text[0]);
+	inquiry->call.net.url = keep_text(inquiry, message->text[1]);
+	inquiry->call.net.secret_rule = keep_text(inquiry, message->text[2]);
+	inquiry->call.net.canary = keep_text(inquiry, message->text[3]);
+	inquiry->call.net.bytes_out = message->head.bytes_out;
+	connection->made_requests = true;
+	pursue(connection);
+	return true;
+}
+
+/* Only a rule or a person that named this very address opens it. A wildcard does not. */
+static bool address_granted(const struct connection *connection, const union address *address)
+{
+	struct address_text literal = address_text(address);
+	bool is_localhost = text_equal(connection->place.host, "localhost") &&
+			    address_classify(address) == ADDRESS_LOOPBACK;
+	const char *name = is_localhost ? "localhost" : literal.text;
+	struct host_ruling ruling = ruling_for_host(
+		connection->network->config.policy,
+		&(struct host_query){ name, connection->place.port, &connection->caller->exes });
+
+	if (connection->by_person && text_equal(name, connection->place.host))
+		return true;
+	return ruling.standing == HOST_ALLOWED && ruling.rule &&
+	       text_equal(ruling.rule->host, name);
+}
+
+static bool serve_address(struct connection *connection, const struct message *message)
+{
+	const struct place *place = &connection->place;
+	struct place literal = { .port = place->port };
+	AUTO_BUF struct buf remedy = { 0 };
+	union address address;
+
+	if (!connection->allowed || !address_parse(message->text[0], place->port, &address))
+		return false;
+	if (address_granted(connection, &address)) {
+		send_verdict(connection, connection->grant, NULL);
+		return true;
+	}
+	text_copy(literal.host, sizeof(literal.host), address_text(&address).text);
+	buf_add_text(&remedy, "--allow-host ");
+	place_add(&remedy, &literal, 0);
+
+	AUTO_FREE char *what = xasprintf("connect to %s:%u", place->host, place->port);
+	AUTO_FREE char *why =
+		xasprintf("%s is a %s address, which needs a grant of its own", literal.host,
+			  address_class_name(address_classify(&address)));
+	AUTO_FREE char *line = xasprintf("denied: %s: %s; allow with %s", what, why, remedy.data);
+	log_event(connection,
+		  (struct audit_event){ .op = "connect", .reasons = why, .remedy = remedy.data });
+	say_once(connection->network, line);
+	refuse(connection, what, why, buf_text(&remedy));
+	return true;
+}
+
+static bool serve_fault(struct connection *connection, const struct message *message)
+{
+	bool refused = message->head.type == MSG_REFUSED;
+	AUTO_FREE char *line = xasprintf(
+		"%s %s: %.512s", refused ? "denied: bytes for" : "cannot reach",
+		*connection->place.host ? connection->place.host : "the proxy", message->text[0]);
+
+	log_event(connection, (struct audit_event){ .op = refused ? "http" : "connect",
+						    .allowed = !refused,
+						    .reasons = message->text[0],
+						    .outcome = refused ? NULL : "failed" });
+	/* A host port that nothing listens on yet is something that programs poll for. */
+	if (!connection->by_option)
+		say_once(connection->network, line);
+	return true;
+}
+
+static bool serve_traffic(struct connection *connection, const struct message *message)
+{
+	struct call call = call_for(connection, OP_CONNECT);
+
+	connection->bytes_out += message->head.bytes_out;
+	connection->bytes_in += message->head.bytes_in;
+	call.net.bytes_out = message->head.bytes_out;
+	/* The filters have seen the size of each request already. */
+	if (connection->allowed && !connection->made_requests && call.net.bytes_out) {
+		call.net.ruling = rule_on(connection, &connection->caller->exes, NULL, NULL);
+		judge_record(connection->network->config.judge, &call, true);
+	}
+	return true;
+}
+
+static void connection_free(void *memory)
+{
+	struct connection *connection = memory;
+
+	end_inquiry(connection);
+	log_traffic(connection);
+	caller_free(connection->caller);
+	free(connection);
+}
+
+static bool serve_closed(struct connection *connection, UNUSED const struct message *message)
+{
+	map_remove(&connection->network->connections, &connection->id, sizeof(connection->id));
+	connection_free(connection);
+	return true;
+}
+
+static const struct {
+	bool (*serve)(struct connection *connection, const struct message *message);
+	bool is_question;
+} services[MESSAGE_TYPES] = {
+	[MSG_ASK_CONNECT] = { serve_connect, true },
+	[MSG_ASK_ADDRESS] = { serve_address, true },
+	[MSG_ASK_REQUEST] = { serve_request, true },
+	[MSG_REFUSED] = { serve_fault },
+	[MSG_UNREACHABLE] = { serve_fault },
+	[MSG_TRAFFIC] = { serve_traffic },
+	[MSG_CLOSED] = { serve_closed },
+};
+
+bool connections_serve(struct network *network, const struct message *message)
+{
+	struct connection *connection =
+		map_get(&network->connections, &message->head.id, sizeof(message->head.id));
+	uint32_t type = message->head.type;
+
+	if (!connection || !services[type].serve ||
+	    (services[type].is_question && (connection->inquiry || connection->by_option)))
+		return false;
+	return services[type].serve(connection, message);
+}
+
+void connection_open(struct network *network, struct caller *caller, struct message *message)
+{
+	uint32_t type = message->head.type;
+
+	if (network->connections.count >= MAX_CONNECTIONS) {
+		say_once(network, "the run has too many connections open; new ones are dropped");
+		for (size_t i = 0; i < message->fd_count; i++)
+			fd_close(&message->fds[i]);
+		caller_free(caller);
+		return;
+	}
+	while (map_has(&network->connections, &network->last_id, sizeof(network->last_id)))
+		network->last_id++;
+
+	struct connection *connection = xcalloc(1, sizeof(*connection));
+	*connection = (struct connection){ network, network->last_id++, caller };
+	map_put(&network->connections, &connection->id, sizeof(connection->id), connection);
+	if (type == MSG_OPEN_HOST_PORT || type == MSG_OPEN_PAIR) {
+		connection->by_option = true;
+		connection->place = (struct place){ "localhost", (uint16_t)message->head.port };
+		log_event(connection,
+			  (struct audit_event){ .op = "connect",
+						.allowed = true,
+						.reasons = type == MSG_OPEN_PAIR ?
+								   "into the run, by --publish" :
+								   "to the host, by --host-port" });
+	}
+	message->head.id = connection->id;
+	channel_send(network->channel, message);
+}
+
+/* A tunnel is never judged again, so one that the new rules would not open is cut. */
+void connections_review(struct network *network)
+{
+	for (const struct map_entry *entry = NULL;
+	     (entry = map_next(&network->connections, entry));) {
+		const struct connection *connection = entry->value;
+
+		if (!connection->allowed)
+			continue;
+
+		enum host_standing now =
+			rule_on(connection, &connection->caller->exes, NULL, NULL).standing;
+		if ((now == HOST_ALLOWED || now == connection->standing) &&
+		    !(grant_for(connection) & ~connection->grant))
+			continue;
+		log_event(connection,
+			  (struct audit_event){ .op = "connect",
+						.reasons = "cut by a change of policy" });
+		channel_send(network->channel,
+			     &(struct message){ .head = { MSG_DROP, connection->id } });
+	}
+}
+
+void connections_end(struct network *network)
+{
+	map_fini(&network->connections, connection_free);
+}
