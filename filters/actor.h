@@ -21,6 +21,7 @@ struct actor {
 struct actor_pipes {
 	uint64_t input;
 	uint64_t output;
+	const char *output_file; /* the regular file on standard output instead, or NULL */
 };
 
 /* A child starts as a copy of its parent, which may be NULL. The caller holds one reference. */

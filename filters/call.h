@@ -82,8 +82,23 @@ const char *op_name(enum op op);
 /* Whether the operation changes the file system. */
 bool op_changes(enum op op);
 
+/* Whether it goes to a host, and so has `net` facts. */
+bool op_is_network(enum op op);
+
+/* Whether it has a `destination`. */
+bool op_has_destination(enum op op);
+
+/* Whether it gives the process the contents of its file. */
+bool call_reads(const struct call *call);
+
+/* Whether the kernel will refuse a call on a file by itself, with ENOENT or EEXIST. */
+bool call_is_moot(const struct call *call);
+
 /* The resolved path, host:port, or the system call's name. */
 void call_add_target(const struct call *call, struct buf *out);
+
+/* The program itself, not the name that it gives in argv[0], and its quoted arguments. */
+void call_add_command(const char *program, const struct strv *argv, struct buf *out);
 
 /* What it would do, in plain words: "rename /a to /b". Not yet escaped or redacted. */
 void call_add_description(const struct call *call, struct buf *out);

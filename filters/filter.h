@@ -14,6 +14,13 @@
 
 #define OP_BIT(op) (1U << (op))
 
+#define OPS_ALL (OP_BIT(OP_COUNT) - 1)
+#define OPS_NETWORK (OP_BIT(OP_CONNECT) | OP_BIT(OP_HTTP))
+#define OPS_CREATING \
+	(OP_BIT(OP_WRITE) | OP_BIT(OP_MKDIR) | OP_BIT(OP_RENAME) | OP_BIT(OP_LINK) | \
+	 OP_BIT(OP_SYMLINK) | OP_BIT(OP_BIND))
+#define OPS_CHANGING (OPS_CREATING | OP_BIT(OP_DELETE) | OP_BIT(OP_CHMOD))
+
 /* A phase that ends in a denial is the last to run. */
 enum phase {
 	PHASE_STATIC,
@@ -23,6 +30,7 @@ enum phase {
 
 /* Facts that more than one filter can see. Any other string will do for a filter's own. */
 #define FACT_ACCESS "access"		 /* the target is guarded, sensitive or not granted */
+#define FACT_DESTINATION "destination"	 /* the host or port has a bad name */
 #define FACT_SECRET "secret"		 /* the call carries a secret or a canary */
 #define FACT_DESTRUCTION "destruction"	 /* it destroys data */
 #define FACT_PERSISTENCE "persistence"	 /* it arranges for something to run later */
@@ -36,6 +44,8 @@ struct scoring {
 	const struct pipeline_config *config;
 	const struct call *call;
 	void *state; /* the running filter's own; only `record` may change what it means */
+	const struct filter *filter;
+	struct assessment *assessment; /* so far */
 };
 
 struct filter {
@@ -64,5 +74,8 @@ struct filter {
 PRINTF_LIKE(5, 6)
 void scoring_add(struct scoring *scoring, const char *rule, const char *fact, double weight,
 		 const char *sentence, ...);
+
+/* The weight that a finding needs to earn the verdict by itself, under this policy. */
+double scoring_weight_for(const struct scoring *scoring, enum verdict verdict);
 
 #endif

@@ -34,8 +34,21 @@ enum decider {
 struct finding {
 	const char *filter;
 	const char *rule;
+	const char *fact;
 	double weight;
 	char sentence[320];
+};
+
+/* What stands between a call and its being allowed. Only the filters read this. */
+struct obstacle {
+	enum verdict floor;	       /* the policy gate's verdict */
+	bool at_destination;	       /* it is the new name of a rename or link */
+	const struct file_rule *guard; /* the guard that set the floor, or NULL */
+	bool grantable;		       /* an option would lower the floor */
+	bool needs_exact_answer;       /* an answer for the whole folder does not settle it */
+	bool already_refused;	       /* the process was told no, and is not asked about again */
+	enum answer_kind subject;      /* the kind of answer that would settle the score */
+	struct patterns *patterns;     /* keeps secrets out of an answer */
 };
 
 struct assessment {
@@ -44,6 +57,7 @@ struct assessment {
 	double score;
 	bool quiet;		     /* a refusal to log but not to print: part of a sweep */
 	const struct answer *answer; /* the remembered answer that decided it, or NULL */
+	struct obstacle obstacle;
 	size_t finding_count;
 	struct finding findings[MAX_FINDINGS]; /* heaviest first */
 };

@@ -1,0 +1,105 @@
+#include "filters/places.h"
+
+#include "common/path.h"
+#include "common/text.h"
+
+/* What follows the home folder in `path`, from the slash on, or NULL. */
+static const char *after_home(const struct policy *policy, const char *path)
+{
+	const char *rest = policy->home ? text_after(path, policy->home) : NULL;
+
+	return rest && *rest == '/' ? rest : NULL;
+}
+
+/* Every read passes here, and most differ from a place within a few bytes. */
+static bool holds(const struct place *place, const char *path, const char *in_home)
+{
+	const char *wanted = place->path;
+
+	if (*wanted == '~') {
+		if (!in_home)
+			return false;
+		wanted++;
+		path = in_home;
+	}
+	for (; *wanted && *wanted != '*'; wanted++, path++)
+		if (*wanted != *path)
+			return false;
+	return *wanted == '*' || *path == '\0' || *path == '/';
+}
+
+const struct place *place_find(const struct place *table, const struct policy *policy,
+			       const char *path)
+{
+	const char *in_home = after_home(policy, path);
+
+	for (; table->path; table++)
+		if (holds(table, path, in_home))
+			return table;
+	return NULL;
+}
+
+bool place_is_named(const struct place *place, const struct policy *policy,
+		    const struct file_facts *file)
+{
+	const struct file_rule *grant = file->ruling.grant;
+
+	if (file->ruling.guard >= GUARD_ASK)
+		return true;
+	if (!grant)
+		return false;
+
+	/* A grant of ~/.aws is plainly meant for ~/.aws/credentials, but one of ~/.config is not.
+	 */
+	const char *in_home = after_home(policy, grant->base);
+	return holds(place, grant->base, in_home) ||
+	       (in_home && !text_in(in_home, (const char *const[]){ "/.config", "/.local",
+								    "/.local/share", NULL }));
+}
+
+void place_question(struct scoring *scoring, const struct file_facts *file)
+{
+	struct obstacle *obstacle = &scoring->assessment->obstacle;
+
+	obstacle->needs_exact_answer = true;
+	if (obstacle->floor == VERDICT_ALLOW)
+		obstacle->at_destination = file == &scoring->call->destination;
+}
+
+static bool is_named(const char *path, const char *names)
+{
+	char word[64];
+
+	return text_format(word, sizeof(word), " %s ", path_name(path)) && strstr(names, word);
+}
+
+static bool is_installed(const char *path, const struct policy *policy)
+{
+	return path[0] == '/' && !strstr(path, "/../") &&
+	       !(ruling_for_path(policy, path).access & ACCESS_WRITE);
+}
+
+bool actor_is_installed(const struct actor *actor, const struct policy *policy, const char *names)
+{
+	const char *program = actor->exe;
+	bool interprets =
+		is_named(program, " node perl ruby ") || text_after(path_name(program), "python");
+
+	if (interprets && actor->argv->count > 1)
+		program = actor->argv->items[1];
+	return is_named(program, names) && is_installed(program, policy) &&
+	       is_installed(actor->exe, policy);
+}
+
+void place_add_short_path(const struct policy *policy, const char *path, struct buf *out)
+{
+	const char *in_workspace = policy->workspace ? text_after(path, policy->workspace) : NULL;
+	const char *in_home = after_home(policy, path);
+
+	if (in_workspace && *in_workspace == '/')
+		buf_add_text(out, in_workspace + 1);
+	else if (in_home)
+		buf_printf(out, "~%s", in_home);
+	else
+		buf_add_text(out, path);
+}

@@ -1,0 +1,17 @@
+/* What is known to listen on a Unix socket outside the run. */
+#ifndef PPSUP_FILTERS_SOCKETS_H
+#define PPSUP_FILTERS_SOCKETS_H
+
+#include <stdbool.h>
+
+struct listener {
+	const char *sign; /* a part of the socket's path or abstract name */
+	const char *rule;
+	const char *sentence;
+	bool is_probe; /* libraries try it unasked, and do without */
+};
+
+/* Never NULL: an unknown socket has a listener too. */
+const struct listener *listener_of(const char *path);
+
+#endif
