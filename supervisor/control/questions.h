@@ -2,6 +2,7 @@
 #ifndef PPSUP_CONTROL_QUESTIONS_H
 #define PPSUP_CONTROL_QUESTIONS_H
 
+#include <jansson.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -10,7 +11,10 @@
 
 struct event_base;
 
-/* Borrowed for the call to questions_ask() only. The text may be NULL. */
+/*
+ * `call` must stay valid until the reply or the withdrawal; the rest is borrowed for the call
+ * to questions_ask() only. The text may be NULL.
+ */
 struct question_facts {
 	const struct call *call;
 	const struct assessment *assessment;
@@ -61,5 +65,30 @@ struct waiter *questions_ask(struct questions *questions, const struct question_
  * moment, and an answer given meanwhile: a call that a signal restarted asks again.
  */
 void questions_withdraw(struct waiter *waiter, bool will_return);
+
+enum lifetime {
+	LIFETIME_ONCE,
+	LIFETIME_RUN,
+	LIFETIME_ALWAYS,
+};
+
+/* What a person said. */
+struct decision {
+	bool allow;
+	bool kill;
+	bool wide;
+	enum lifetime lifetime;
+};
+
+/* Adds what was decided, in words, to `outcome`. After a failure the question still waits. */
+int questions_answer(struct questions *questions, const char *id, const struct decision *decision,
+		     struct buf *outcome, struct err *err);
+
+/* The waiting questions, oldest first, as a new array. */
+json_t *questions_list(const struct questions *questions);
+
+/* Is told of each question that is new, has changed or no longer waits, and last of NULL. */
+typedef void question_observer(void *context, json_t *question, bool waiting);
+void questions_observe(struct questions *questions, question_observer *observer, void *context);
 
 #endif

@@ -41,6 +41,8 @@ struct control_config {
 
 int control_server_new(const struct control_config *config, struct control_server **server,
 		       struct err *err);
+
+/* Before or after questions_free(), with no turn of the loop between. Accepts NULL. */
 void control_server_free(struct control_server *server);
 
 /* Whether someone who can answer is watching. */

@@ -21,8 +21,16 @@ struct terminal *terminal_new(const struct terminal_config *config);
  */
 bool terminal_starts_in_front(const struct terminal *terminal);
 
-/* Takes over the master side, gives it the user's modes and size, and starts the relay. */
+/* Whether our job has the user's terminal at this moment. */
+bool terminal_in_foreground(const struct terminal *terminal);
+
+/*
+ * Takes over the master side, gives it the user's modes and size, and starts the relay. A run
+ * that starts in front has claimed the keyboard already.
+ */
 void terminal_attach(struct terminal *terminal, int master_fd);
+
+/* In the background this takes effect at the first terminal_resume() in the foreground. */
 void terminal_claim(struct terminal *terminal);
 
 /* Around a stop of this process: flushes and restores the user's modes, then takes them back. */

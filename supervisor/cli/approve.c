@@ -1,0 +1,77 @@
+/* `approve` and `deny`, which differ in little but the answer. */
+#include "common/json.h"
+#include "common/say.h"
+#include "supervisor/cli/verbs.h"
+#include "supervisor/control/client.h"
+#include "tui/fields.h"
+
+struct options {
+	const char *scope;
+	bool dir;
+	bool kill;
+};
+
+static const struct option_spec shared_specs[] = {
+	{ "scope", OPTION_TEXT, offsetof(struct options, scope), "once|run|always",
+	  "how long the answer holds; default once, or run with --dir" },
+	{ "dir", OPTION_FLAG, offsetof(struct options, dir), NULL,
+	  "answer for the whole folder, or for every port of the host" },
+	{ 0 },
+};
+
+static const struct option_spec deny_specs[] = {
+	{ "kill", OPTION_FLAG, offsetof(struct options, kill), NULL, "and end the run" },
+	{ 0 },
+};
+
+static int answer(const struct verb *verb, const struct options *options,
+		  const struct strv *operands, struct err *err)
+{
+	const char *usual_scope = options->dir ? "run" : "once";
+	AUTO_CLIENT struct control_client client = { 0 };
+	json_auto_t *reply = NULL;
+
+	if (operands->count != 1)
+		return verb_usage_error(verb, err);
+
+	json_auto_t *fields =
+		json_pack("{so so sb sb sb}", "id", json_from_text(operands->items[0]), "scope",
+			  json_from_text(options->scope ? options->scope : usual_scope), "allow",
+			  verb == &verb_approve, "dir", options->dir, "kill", options->kill);
+	int rc = client_init(&client, SCOPE_APPROVE, err);
+	if (rc == 0)
+		rc = client_answer(&client, fields, &reply, err);
+	if (rc == 0)
+		print_line("%s", field_text(reply, "outcome"));
+	return rc;
+}
+
+static int run_approve(const void *options, const struct strv *operands, struct err *err)
+{
+	return answer(&verb_approve, options, operands, err);
+}
+
+static int run_deny(const void *options, const struct strv *operands, struct err *err)
+{
+	return answer(&verb_deny, options, operands, err);
+}
+
+const struct verb verb_approve = {
+	.name = "approve",
+	.summary = "let a waiting call go ahead",
+	.usage = "ID [--scope once|run|always] [--dir]",
+	.example = "ppsup approve 3fa9c2d1-1\nppsup approve 3fa9c2d1-2 --scope always --dir",
+	.groups = { { shared_specs, 0 } },
+	.options_size = sizeof(struct options),
+	.run = run_approve,
+};
+
+const struct verb verb_deny = {
+	.name = "deny",
+	.summary = "refuse a waiting call",
+	.usage = "ID [--scope once|run|always] [--dir] [--kill]",
+	.example = "ppsup deny 3fa9c2d1-1 --scope run",
+	.groups = { { shared_specs, 0 }, { deny_specs, 0 } },
+	.options_size = sizeof(struct options),
+	.run = run_deny,
+};

@@ -1,0 +1,159 @@
+#include "supervisor/control/requests.h"
+
+#include <errno.h>
+
+#include "common/alloc.h"
+#include "common/json.h"
+#include "common/text.h"
+#include "supervisor/control/shown.h"
+#include "tui/fields.h"
+
+struct exchange {
+	const struct requests *requests;
+	const struct control_config *config;
+	json_t *body;
+	struct response *response;
+	struct err *err;
+};
+
+static int reply_with(const struct exchange *exchange, const char *key, json_t *value)
+{
+	json_object_set_new(exchange->response->message, key, value);
+	return 0;
+}
+
+static int serve_status(const struct exchange *exchange)
+{
+	return reply_with(exchange, "run",
+			  shown_run(exchange->config, exchange->requests->started_us));
+}
+
+static int serve_pending(const struct exchange *exchange)
+{
+	return reply_with(exchange, "questions", questions_list(exchange->config->questions));
+}
+
+static int serve_watch(const struct exchange *exchange)
+{
+	exchange->response->watches = true;
+	serve_status(exchange);
+	return serve_pending(exchange);
+}
+
+static int parse_lifetime(const char *name, enum lifetime *lifetime, struct err *err)
+{
+	static const char *const names[] = { "once", "run", "always" };
+
+	for (*lifetime = 0; *lifetime < ARRAY_LEN(names); (*lifetime)++)
+		if (text_equal(name, names[*lifetime]))
+			return 0;
+	return err_set(err, EINVAL, "the scope '%s' is not one of once|run|always", name);
+}
+
+static int serve_answer(const struct exchange *exchange)
+{
+	const json_t *body = exchange->body;
+	AUTO_BUF struct buf outcome = { 0 };
+	struct decision decision = {
+		.allow = field_flag(body, "allow"),
+		.kill = field_flag(body, "kill"),
+		.wide = field_flag(body, "dir"),
+	};
+	int rc = parse_lifetime(field_text(body, "scope"), &decision.lifetime, exchange->err);
+
+	if (rc == 0)
+		rc = questions_answer(exchange->config->questions, field_text(body, "id"),
+				      &decision, &outcome, exchange->err);
+	return rc < 0 ? rc : reply_with(exchange, "outcome", json_from_text(buf_text(&outcome)));
+}
+
+static int serve_grant(const struct exchange *exchange)
+{
+	const struct control_config *config = exchange->config;
+	enum answer_kind kind = answer_kind_named(field_text(exchange->body, "kind"));
+	AUTO_FREE char *target = answer_decode_target(field_text(exchange->body, "target"));
+
+	if (kind != ANSWER_READ && kind != ANSWER_WRITE && kind != ANSWER_HOST)
+		return err_set(exchange->err, EINVAL, "a grant's kind is read, write or host");
+	if (!target || (kind != ANSWER_HOST && target[0] != '/'))
+		return err_set(exchange->err, EINVAL, "a grant needs a host or an absolute path");
+	return config->hooks->grant(config->context, kind, target, exchange->err);
+}
+
+static int serve_reload(const struct exchange *exchange)
+{
+	return exchange->config->hooks->reload(exchange->config->context, exchange->err);
+}
+
+static int serve_kill(const struct exchange *exchange)
+{
+	exchange->config->hooks->kill(exchange->config->context);
+	return 0;
+}
+
+static const struct request_type {
+	const char *name;
+	enum scope needs;
+	int (*serve)(const struct exchange *exchange);
+} request_types[] = {
+	{ "status", SCOPE_VIEW, serve_status }, { "pending", SCOPE_VIEW, serve_pending },
+	{ "watch", SCOPE_VIEW, serve_watch },	{ "answer", SCOPE_APPROVE, serve_answer },
+	{ "grant", SCOPE_ADMIN, serve_grant },	{ "reload", SCOPE_ADMIN, serve_reload },
+	{ "kill", SCOPE_ADMIN, serve_kill },
+};
+
+static int dispatch(const struct exchange *exchange)
+{
+	const char *name = field_text(exchange->body, "request");
+	enum scope scope = exchange->response->claims.scope;
+
+	for (size_t i = 0; i < ARRAY_LEN(request_types); i++) {
+		const struct request_type *type = &request_types[i];
+
+		if (!text_equal(type->name, name))
+			continue;
+		if (scope < type->needs)
+			return err_set(exchange->err, EPERM,
+				       "this needs a token with the scope %s, not %s",
+				       scope_name(type->needs), scope_name(scope));
+		return type->serve(exchange);
+	}
+	return err_set(exchange->err, EPROTO, "unknown request '%s'", name);
+}
+
+/* Nothing is parsed as JSON before its signature has been checked. */
+static int check_and_serve(struct requests *requests, const char *line, int64_t now_s,
+			   struct response *response, struct err *err)
+{
+	const struct control_config *config = &requests->config;
+	struct auth_hex key;
+	const char *text = NULL;
+	json_error_t error;
+	int rc = auth_load_key(config->runtime_dir, &key, err);
+
+	if (rc == 0)
+		rc = auth_verify(&key, line, now_s, &response->claims, &text, err);
+	if (rc < 0)
+		return rc;
+
+	json_auto_t *body = json_loads(text, JSON_REJECT_DUPLICATES, &error);
+	if (!body)
+		return err_set(err, EPROTO, "the request is not JSON: %s", error.text);
+	/* Each run knows only the nonces that it has seen itself. */
+	if (!text_equal(field_text(body, "run"), config->run_id))
+		return err_set(err, EACCES, "the request is meant for another run");
+	rc = nonces_admit(&requests->nonces, field_text(body, "nonce"), field_integer(body, "time"),
+			  now_s, err);
+	return rc < 0 ? rc : dispatch(&(struct exchange){ requests, config, body, response, err });
+}
+
+struct response requests_serve(struct requests *requests, const char *line, int64_t now_s)
+{
+	struct response response = { .message = xcheck(json_object()) };
+	struct err err = { "" };
+
+	if (check_and_serve(requests, line, now_s, &response, &err) < 0)
+		json_object_set_new(response.message, "error",
+				    shown_text(requests->config.patterns, err.text));
+	return response;
+}
