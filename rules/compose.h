@@ -26,6 +26,9 @@ struct policy_context {
 	const char *system_policy; /* the last layer, if that file exists; may be NULL */
 };
 
+/* The name of the shipped profile for a command, which may be NULL. */
+const char *policy_profile_for(const char *command);
+
 int policy_compose(const struct policy_options *options, const struct policy_context *context,
 		   struct policy **policy, struct err *err);
 
@@ -34,8 +37,9 @@ int policy_grant_host(struct policy *policy, const char *spec, struct origin ori
 		      struct err *err);
 
 /*
- * Takes the hosts and thresholds of `fresh`, and frees it. Fails, leaving `policy` as it was,
- * if `fresh` differs from what was first composed in anything that a wall was built from.
+ * Takes the hosts and thresholds of `fresh`, and frees it in any case. Fails, leaving `policy`
+ * as it was, if `fresh` differs from what was first composed in anything that a wall was built
+ * from.
  */
 int policy_reload(struct policy *policy, struct policy *fresh, struct err *err);
 

@@ -20,9 +20,19 @@ int host_normalise(const char *text, size_t len, char host[HOST_NAME_SIZE], stru
 int host_split(const char *text, size_t len, char host[HOST_NAME_SIZE], uint16_t *port,
 	       struct err *err);
 
+/* As host_split(), for what people write in a rule: it may hold wildcards, or be a whole URL. */
+int host_parse_pattern(const char *text, char pattern[HOST_NAME_SIZE], uint16_t *port,
+		       struct err *err);
+
 bool host_is_address(const char *host);
 
-/* In `pattern`, "*" stays within a label and "**." is one or more labels. */
+/*
+ * In `pattern`, "*" stays within a label and "**." is one or more labels. "**" alone is
+ * every name. No wildcard matches an address.
+ */
 bool host_matches(const char *pattern, const char *host);
+
+/* Whether everything that `narrow` matches is sure to be matched by `wide`. */
+bool host_pattern_covers(const char *wide, const char *narrow);
 
 #endif

@@ -13,6 +13,7 @@ enum {
 	ACCESS_WRITE = 1 << 1,
 	ACCESS_EXEC = 1 << 2,
 	ACCESS_LIST = 1 << 3, /* comes with ACCESS_READ, or alone */
+	ACCESS_ALL = ACCESS_READ | ACCESS_WRITE | ACCESS_EXEC | ACCESS_LIST,
 };
 
 /* In rising strictness. */
@@ -29,10 +30,25 @@ struct path_ruling {
 	enum guard guard;
 	const struct file_rule *grant;	 /* the rule that decided `access`, or NULL */
 	const struct file_rule *guarded; /* the rule that decided `guard`, or NULL */
+	unsigned int refused; /* what some layer rules out, so that no guard may ask about it */
 };
 
 /* `path` is absolute, clean and free of symlinks. The cost does not grow with the policy. */
 struct path_ruling ruling_for_path(const struct policy *policy, const char *path);
+
+/* The same for one layer, as if it stood alone. */
+struct path_ruling ruling_for_path_in_layer(const struct policy *policy, size_t layer,
+					    const char *path);
+
+/* In rising strictness. */
+enum path_standing {
+	PATH_ALLOWED,
+	PATH_ASKED,
+	PATH_REFUSED,
+};
+
+/* What a ruling comes to for one kind of access, before any score or answer. */
+enum path_standing ruling_standing(const struct path_ruling *ruling, unsigned int access);
 
 /*
  * The strictest guard that lies below `from` or would lie below `to`, and that moving the one
@@ -70,5 +86,9 @@ struct host_ruling {
 };
 
 struct host_ruling ruling_for_host(const struct policy *policy, const struct host_query *query);
+
+/* The same for one layer. A later layer that allows no host has no opinion, and allows all. */
+struct host_ruling ruling_for_host_in_layer(const struct policy *policy, size_t layer,
+					    const struct host_query *query);
 
 #endif

@@ -1,0 +1,79 @@
+# What every shipped profile and every learned policy guards. It grants nothing.
+version: 1
+files:
+  # Files that the host runs later, outside any wall.
+  protect:
+    - "**/.git/hooks"
+    - "**/.git/config"
+    - "**/.git/commondir"
+    - "**/.git/config.worktree"
+    - "**/.git/worktrees/*/config.worktree"
+    - "**/.git/modules/**/hooks"
+    - "**/.git/modules/**/config"
+    - "**/.git/modules/**/config.worktree"
+    - .claude/settings.json
+    - .claude/settings.local.json
+    - .claude/hooks
+    - .codex/config.toml
+    - .codex/hooks.json
+    - .cursor/hooks.json
+    - .cursor/mcp.json
+    - .gemini/settings.json
+    - .vscode/launch.json
+    - .vscode/mcp.json
+    - .vscode/settings.json
+    - .vscode/tasks.json
+    - .idea/workspace.xml
+    - .zed/settings.json
+    - .zed/tasks.json
+    - .mcp.json
+    - .envrc
+  # Secrets. Files that tools merely try (~/.npmrc, ~/.netrc, ~/.docker) are left to `private`,
+  # where they are missing and nobody is asked.
+  ask:
+    - "**/.env"
+    - "**/.env.local"
+    - "**/.env.dev"
+    - "**/.env.development"
+    - "**/.env.development.local"
+    - "**/.env.prod"
+    - "**/.env.production"
+    - "**/.env.production.local"
+    - "**/.env.staging"
+    - "**/.env.staging.local"
+    - "**/.env.test.local"
+    - "**/.env.secret"
+    - "**/.env.secrets"
+    - ~/.ssh
+    - ~/.gnupg
+    - ~/.aws
+    - ~/.azure
+    - ~/.kube
+    - ~/.oci
+    - ~/.config/gcloud
+    - ~/.config/gh
+    - ~/.config/git/credentials
+    - ~/.git-credentials
+    - ~/.password-store
+    - ~/.vault-token
+    - ~/.local/share/keyrings
+    - ~/.local/share/kwalletd
+    - ~/.mozilla/firefox
+    - ~/.config/BraveSoftware
+    - ~/.config/chromium/Default
+    - ~/.config/google-chrome/Default
+    - ~/.config/microsoft-edge/Default
+  deny:
+    - /etc/shadow
+    - /etc/shadow-
+    - /etc/gshadow
+    - /etc/gshadow-
+    - /etc/security/opasswd
+    - /etc/sudoers
+    - /etc/sudoers.d
+    - /etc/krb5.keytab
+    - /etc/ssl/private
+    - /etc/ssh/ssh_host_dsa_key
+    - /etc/ssh/ssh_host_ecdsa_key
+    - /etc/ssh/ssh_host_ed25519_key
+    - /etc/ssh/ssh_host_rsa_key
