@@ -10,6 +10,8 @@ libppsup_a_SOURCES += \
 	rules/host.h \
 	rules/index.c \
 	rules/index.h \
+	rules/inference.c \
+	rules/inference.h \
 	rules/load.c \
 	rules/load.h \
 	rules/narrow.c \

@@ -3,6 +3,7 @@
 #include "common/text.h"
 #include "rules/glob.h"
 #include "rules/host.h"
+#include "rules/inference.h"
 
 /* The standings in rising strictness are those of the enum. */
 static void raise_standing(struct host_ruling *ruling, const struct host_ruling *other)
@@ -125,6 +126,9 @@ struct host_ruling ruling_for_host_in_layer(const struct policy *policy, size_t 
 		ruling.inspect = true;
 		if (ruling.standing == HOST_UNLISTED)
 			ruling.standing = HOST_ALLOWED;
+		if (query->method &&
+		    !inference_serves(policy->inference.provider, query->method, query->path))
+			ruling.standing = HOST_WRONG_REQUEST;
 	}
 	for (size_t i = 0; i < rules->host_count; i++) {
 		const struct host_rule *rule = rules->hosts[i];

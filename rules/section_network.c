@@ -3,6 +3,7 @@
 #include "common/units.h"
 #include "rules/glob.h"
 #include "rules/host.h"
+#include "rules/inference.h"
 #include "rules/sections.h"
 
 /* A host rule being read. The port that came with its host waits for any list of ports. */
@@ -224,6 +225,14 @@ int section_read_credential(struct reader *reader, const struct node *node, UNUS
 	return rc;
 }
 
+static int read_provider(struct reader *reader, const char *text, void *target)
+{
+	int choice = schema_choose(reader, text, inference_providers);
+
+	return choice < 0 ? choice :
+			    schema_read_string(reader, inference_providers[choice], target);
+}
+
 static int read_endpoint(struct reader *reader, const char *text, void *target)
 {
 	char host[HOST_NAME_SIZE];
@@ -240,7 +249,7 @@ int section_read_inference(struct reader *reader, const struct node *node, UNUSE
 {
 	static const struct field fields[] = {
 		{ "provider", FIELD_REQUIRED, offsetof(struct inference, provider),
-		  .text = schema_read_string },
+		  .text = read_provider },
 		{ "endpoint", FIELD_REQUIRED, offsetof(struct inference, endpoint),
 		  .text = read_endpoint },
 		{ "model", 0, offsetof(struct inference, model), .text = schema_read_string },

@@ -1,0 +1,4 @@
+libppsup_a_SOURCES += \
+	supervisor/learn/recorder.c \
+	supervisor/learn/recorder.h \
+	supervisor/learn/recording.h

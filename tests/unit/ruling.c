@@ -223,6 +223,10 @@ TEST(requests_and_inspection)
 	assert_true(request(policy, INFERENCE_HOST, 443, NULL, NULL).inspect);
 	assert_int_equal(reach(policy, INFERENCE_HOST, 443), HOST_ALLOWED);
 	assert_int_equal(reach(policy, INFERENCE_HOST, 22), HOST_UNLISTED);
+	assert_int_equal(request(policy, INFERENCE_HOST, 80, "POST", "/v1/responses").standing,
+			 HOST_ALLOWED);
+	assert_int_equal(request(policy, INFERENCE_HOST, 80, "POST", "/v1/files").standing,
+			 HOST_WRONG_REQUEST);
 	assert_int_equal(reach(policy, "web.test", 443), HOST_ALLOWED);
 	assert_int_equal(request(policy, "api.test", 443, "GET", "/v1/a/b").standing, HOST_ALLOWED);
 	assert_int_equal(request(policy, "api.test", 443, "PUT", "/v1/a").standing,
