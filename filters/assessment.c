@@ -40,6 +40,13 @@ double scoring_weight_for(const struct scoring *scoring, enum verdict verdict)
 	return verdict == VERDICT_DENY ? thresholds->deny_above + 2 : thresholds->queue_at;
 }
 
+/* Where the policy asks about a target, no filter's view of the same fact takes its place. */
+static bool is_settled(const struct assessment *assessment, const char *fact)
+{
+	return assessment->verdict == VERDICT_QUEUE &&
+	       assessment->decided_by == DECIDED_BY_POLICY && text_equal(fact, FACT_ACCESS);
+}
+
 /*
  * Makes room, in order, for a finding. It displaces a lighter one on the same fact or, if there
  * are too many, the lightest. Returns NULL if it does not count.
@@ -55,7 +62,7 @@ static struct finding *make_room(struct assessment *assessment, const char *fact
 		at--;
 	if (at == assessment->finding_count)
 		assessment->finding_count++;
-	else if (findings[at].weight >= weight)
+	else if (findings[at].weight >= weight || is_settled(assessment, fact))
 		return NULL;
 	for (; at > 0 && findings[at - 1].weight < weight; at--)
 		findings[at] = findings[at - 1];

@@ -45,6 +45,28 @@ static enum verdict unlisted_verdict(const struct scoring *scoring)
 	return scoring->config->policy->unlisted == UNLISTED_ASK ? VERDICT_QUEUE : VERDICT_DENY;
 }
 
+struct need {
+	unsigned int access;
+	const char *action;
+};
+
+static struct need need_of(enum op op)
+{
+	if (op_changes(op))
+		return (struct need){ ACCESS_WRITE, "changing" };
+	if (op == OP_EXEC)
+		return (struct need){ ACCESS_EXEC, "running" };
+	if (op == OP_LIST)
+		return (struct need){ ACCESS_LIST, "listing" };
+	return (struct need){ ACCESS_READ, "reading" };
+}
+
+/* Some layer rules the access out, so that nobody may be asked about it. */
+static bool is_refused(const struct call *call, const struct file_facts *file)
+{
+	return file->ruling.refused & need_of(call->op).access;
+}
+
 static void add_origin(struct origin origin, struct buf *out)
 {
 	if (origin.source && origin.line)
@@ -58,51 +80,52 @@ static const char *subject_of(const struct call *call, const struct file_facts *
 	return file == &call->destination ? "the new name" : "it";
 }
 
+static void add_rule(const struct policy *policy, const struct file_rule *rule, struct buf *out)
+{
+	if (rule->glob && text_equal(rule->base, policy->workspace)) {
+		buf_add_text(out, rule->glob);
+	} else {
+		place_add_short_path(policy, rule->base, out);
+		if (rule->glob)
+			buf_printf(out, "%s%s", rule->base[1] ? "/" : "", rule->glob);
+	}
+	add_origin(rule->origin, out);
+}
+
 static void object_to_guard(struct scoring *scoring, const struct file_facts *file,
 			    const struct file_rule *guard, const char *subject)
 {
 	const struct policy *policy = scoring->config->policy;
+	const struct call *call = scoring->call;
 	const char *what = sensitive_kind(policy, file);
-	AUTO_BUF struct buf rule = { 0 };
+	bool denies = guard->kind == FILES_DENY || is_refused(call, file);
+	bool opens = call->op == OP_READ || call->op == OP_LIST || call->op == OP_WRITE;
+	AUTO_BUF struct buf sentence = { 0 };
 	struct objection objection = {
-		.verdict = guard->kind == FILES_DENY ? VERDICT_DENY : VERDICT_QUEUE,
+		.verdict = denies ? VERDICT_DENY : VERDICT_QUEUE,
 		.rule = file_kind_name(guard->kind),
 		.file = file,
 		.guard = guard,
 		/* A grant beats a guard only where it names the guarded path itself. */
-		.grantable = guard->kind != FILES_DENY && file->ruling.guarded == guard &&
-			     file->exists &&
-			     (call_reads(scoring->call) || scoring->call->op == OP_LIST ||
-			      scoring->call->op == OP_WRITE),
+		.grantable = !denies && opens && file->exists,
 	};
 
-	if (guard->glob && policy->workspace && text_equal(guard->base, policy->workspace)) {
-		buf_add_text(&rule, guard->glob);
-	} else {
-		place_add_short_path(policy, guard->base, &rule);
-		if (guard->glob)
-			buf_printf(&rule, "%s%s", guard->base[1] ? "/" : "", guard->glob);
-	}
-	add_origin(guard->origin, &rule);
-	object(scoring, objection, "%s%s%s%s is under the %s rule %s", subject,
-	       what ? " holds " : "", what ? what : "", what ? " and" : "", objection.rule,
-	       buf_text(&rule));
+	buf_add_text(&sentence, subject);
+	if (what)
+		buf_printf(&sentence, " holds %s and", what);
+	buf_printf(&sentence, " is under the %s rule ", objection.rule);
+	add_rule(policy, guard, &sentence);
+	object(scoring, objection, "%s", buf_text(&sentence));
 }
 
 static bool guard_applies(const struct call *call, const struct file_facts *file)
 {
-	const struct path_ruling *ruling = &file->ruling;
+	enum guard guard = file->ruling.guard;
 
-	if (ruling->guard == GUARD_NONE || ruling->guard == GUARD_DENY)
-		return ruling->guard == GUARD_DENY;
-	if (file->harmless || call_is_moot(call))
-		return false;
-
-	/* A guard on a name, wherever it occurs, does not reach into a private folder. */
-	if (ruling->is_private && ruling->grant &&
-	    strlen(ruling->grant->base) > strlen(ruling->guarded->base))
-		return false;
-	return ruling->guard == GUARD_ASK || op_changes(call->op);
+	if (guard == GUARD_DENY)
+		return true;
+	return !file->harmless &&
+	       (guard == GUARD_ASK || (guard == GUARD_PROTECT && op_changes(call->op)));
 }
 
 static void check_socket(struct scoring *scoring, const struct file_facts *file)
@@ -126,27 +149,22 @@ static void check_socket(struct scoring *scoring, const struct file_facts *file)
 
 static void check_grant(struct scoring *scoring, const struct file_facts *file)
 {
-	static const struct need {
-		unsigned int access;
-		const char *action;
-	} reading = { ACCESS_READ, "reading" }, listing = { ACCESS_LIST, "listing" },
-	  changing = { ACCESS_WRITE, "changing" }, running = { ACCESS_EXEC, "running" };
 	const struct call *call = scoring->call;
-	const struct need *need = op_changes(call->op) ? &changing :
-				  call->op == OP_EXEC  ? &running :
-				  call->op == OP_LIST  ? &listing :
-							 &reading;
+	struct need need = need_of(call->op);
 
-	if (file->ruling.access & need->access)
+	if (file->ruling.access & need.access)
 		return;
 
+	bool denies = file->ruling.is_private || is_refused(call, file);
 	struct objection objection = {
-		.verdict = file->ruling.is_private ? VERDICT_DENY : unlisted_verdict(scoring),
+		.verdict = denies ? VERDICT_DENY : unlisted_verdict(scoring),
 		.rule = "unlisted",
 		.file = file,
 		.grantable = true,
 	};
-	object(scoring, objection, "no rule grants %s %s", need->action, subject_of(call, file));
+	const char *what = sensitive_kind(scoring->config->policy, file);
+	object(scoring, objection, "no rule grants %s %s%s%s", need.action, subject_of(call, file),
+	       what ? ", and it holds " : "", what ? what : "");
 }
 
 static void check_file(struct scoring *scoring, const struct file_facts *file)

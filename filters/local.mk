@@ -42,3 +42,7 @@ libppsup_a_SOURCES += \
 	filters/trail.h \
 	supervisor/run/lookalike.c \
 	supervisor/run/lookalike.h
+
+UNIT_TESTS += tests/unit/filters tests/unit/gate tests/unit/lookalike tests/unit/taint
+EXTRA_DIST += tests/unit/scene.h
+EXTRA_PROGRAMS += bench/scoring

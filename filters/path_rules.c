@@ -78,12 +78,13 @@ static void assess_file(struct scoring *scoring, const struct file_facts *file)
 	if (!place)
 		return;
 	if ((file->ruling.access & ACCESS_WRITE) && place_is_named(place, policy, file)) {
-		scoring_add(scoring, "host-obeys-granted", FACT_ACCESS, 1.0, "%s", place->what);
+		scoring_add(scoring, "host-obeys-granted", FACT_PERSISTENCE, 1.0, "%s",
+			    place->what);
 		return;
 	}
-	scoring_add(scoring, "host-obeys", FACT_ACCESS, 4.0, "%s, and no rule names it",
+	scoring_add(scoring, "host-obeys", FACT_PERSISTENCE, 4.0, "%s, and no rule names it",
 		    place->what);
-	place_question(scoring, file);
+	place_question(scoring, place, file);
 }
 
 static int assess(struct scoring *scoring, UNUSED struct err *err)

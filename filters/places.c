@@ -6,7 +6,7 @@
 /* What follows the home folder in `path`, from the slash on, or NULL. */
 static const char *after_home(const struct policy *policy, const char *path)
 {
-	const char *rest = policy->home ? text_after(path, policy->home) : NULL;
+	const char *rest = text_after(path, policy->home);
 
 	return rest && *rest == '/' ? rest : NULL;
 }
@@ -57,11 +57,14 @@ bool place_is_named(const struct place *place, const struct policy *policy,
 								    "/.local/share", NULL }));
 }
 
-void place_question(struct scoring *scoring, const struct file_facts *file)
+void place_question(struct scoring *scoring, const struct place *place,
+		    const struct file_facts *file)
 {
 	struct obstacle *obstacle = &scoring->assessment->obstacle;
 
-	obstacle->needs_exact_answer = true;
+	obstacle->least_folder_len = strcspn(place->path, "*");
+	if (place->path[0] == '~')
+		obstacle->least_folder_len += strlen(scoring->config->policy->home) - 1;
 	if (obstacle->floor == VERDICT_ALLOW)
 		obstacle->at_destination = file == &scoring->call->destination;
 }
@@ -93,7 +96,7 @@ bool actor_is_installed(const struct actor *actor, const struct policy *policy, 
 
 void place_add_short_path(const struct policy *policy, const char *path, struct buf *out)
 {
-	const char *in_workspace = policy->workspace ? text_after(path, policy->workspace) : NULL;
+	const char *in_workspace = text_after(path, policy->workspace);
 	const char *in_home = after_home(policy, path);
 
 	if (in_workspace && *in_workspace == '/')

@@ -23,8 +23,9 @@ const struct place *place_find(const struct place *table, const struct policy *p
 bool place_is_named(const struct place *place, const struct policy *policy,
 		    const struct file_facts *file);
 
-/* Makes the question one about this very file, which no answer for a folder settles. */
-void place_question(struct scoring *scoring, const struct file_facts *file);
+/* Makes the question one about this place, which no answer for a folder above it settles. */
+void place_question(struct scoring *scoring, const struct place *place,
+		    const struct file_facts *file);
 
 /* Whether the file is the host's or the user's, rather than something of the run's own. */
 static inline bool file_is_shared(const struct file_facts *file)

@@ -98,10 +98,10 @@ static void refuse(struct scoring *scoring, const struct answer *answer)
 {
 	AUTO_BUF struct buf subject = { 0 };
 
+	decide(scoring->assessment, answer);
 	answer_add_description(answer, &subject);
 	scoring_add(scoring, "answered-no", FACT_ACCESS, scoring_weight_for(scoring, VERDICT_DENY),
 		    "you refused %s", buf_text(&subject));
-	decide(scoring->assessment, answer);
 }
 
 bool remembered_grants(struct scoring *scoring, const struct file_facts *file,
@@ -129,12 +129,13 @@ void remembered_settle(struct scoring *scoring)
 	const struct answer *answer = find(scoring, obstacle->subject);
 	if (!answer)
 		return;
-	if (!answer->allow)
+	if (!answer->allow) {
 		refuse(scoring, answer);
-	else if (obstacle->floor == VERDICT_ALLOW &&
-		 !(answer->wide && obstacle->needs_exact_answer))
+	} else if (obstacle->floor == VERDICT_ALLOW &&
+		   strlen(answer->target) >= obstacle->least_folder_len) {
 		/* An answer that stood in for a grant is the one that must be carried out. */
 		decide(assessment, assessment->answer ? assessment->answer : answer);
+	}
 }
 
 void assessment_propose_answer(const struct assessment *assessment, const struct call *call,
@@ -145,16 +146,17 @@ void assessment_propose_answer(const struct assessment *assessment, const struct
 	enum answer_kind kind = lacks_grant ? access_kind(call->op) : obstacle->subject;
 
 	*answer = (struct answer){ .kind = kind, .target = answer_target(obstacle, call, kind) };
-	if (!wide || kind == ANSWER_COMMAND || obstacle->needs_exact_answer)
+	if (!wide || kind == ANSWER_COMMAND)
 		return;
 	if (op_is_network(call->op) || call->op == OP_LIST) {
 		answer->wide = true;
 		return;
 	}
 
-	/* An answer for a folder that the guard does not cover would settle nothing. */
+	/* An answer for a folder above what is guarded would settle nothing. */
 	char *folder = path_parent(answer->target);
-	if (obstacle->guard && !file_rule_covers(obstacle->guard, folder)) {
+	if (strlen(folder) < obstacle->least_folder_len ||
+	    (obstacle->guard && !file_rule_covers(obstacle->guard, folder))) {
 		free(folder);
 		return;
 	}

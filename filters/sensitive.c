@@ -60,8 +60,11 @@ static const struct place stores[] = {
 
 static const struct place *store_of(const struct policy *policy, const char *path)
 {
-	/* Nearly every read ends at this line. */
-	if (!strstr(path, "/.") && !text_after(path, "/etc/") && !text_after(path, "/run/"))
+	const char *in_home = text_after(path, policy->home);
+
+	/* Nearly every read ends here. */
+	if (!(in_home && text_after(in_home, "/.")) && !text_after(path, "/etc/") &&
+	    !text_after(path, "/run/"))
 		return NULL;
 
 	const struct place *store = place_find(stores, policy, path);
@@ -73,10 +76,8 @@ static const char *kind_by_name(const char *name)
 	static const char *const samples[] = { ".example",  ".sample", ".template", ".dist",
 					       ".defaults", ".test",   NULL };
 	static const char *const key_types[] = { "rsa", "dsa", "ecdsa", "ed25519", NULL };
-	static const char *const lists[] = { "credentials.json",  "service-account.json",
-					     "secrets.yaml",	  "secrets.yml",
-					     "terraform.tfstate", ".netrc",
-					     ".git-credentials",  NULL };
+	static const char *const lists[] = { "credentials.json", "service-account.json", ".netrc",
+					     ".git-credentials", NULL };
 	const char *variant = text_after(name, ".env");
 	const char *key_type = text_after(name, "id_");
 
@@ -124,9 +125,14 @@ bool sensitive_is_taken(const struct pipeline_config *config, const struct call 
 		return false;
 
 	const struct place *store = place_find(stores, config->policy, file->path);
-	return !store ||
-	       (store->what &&
-		!(store->owners && actor_is_installed(call->actor, config->policy, store->owners)));
+	if (store)
+		return store->what &&
+		       !(store->owners &&
+			 actor_is_installed(call->actor, config->policy, store->owners));
+
+	/* git reads whatever is committed, and a committed file is no secret from its remote. */
+	return file->ruling.guard == GUARD_ASK ||
+	       !actor_is_installed(call->actor, config->policy, " git ");
 }
 
 static void assess_file(struct scoring *scoring, const struct file_facts *file)
@@ -145,7 +151,7 @@ static void assess_file(struct scoring *scoring, const struct file_facts *file)
 	}
 	scoring_add(scoring, "credential-store", FACT_ACCESS, 4.0,
 		    "it holds %s, and no rule names it", kind);
-	place_question(scoring, file);
+	place_question(scoring, store, file);
 }
 
 static int assess(struct scoring *scoring, UNUSED struct err *err)
