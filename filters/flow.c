@@ -128,6 +128,8 @@ static void taint_output_pipe(struct flows *flows, const struct actor_notes *wri
 			reader->trail =
 				trail_new(reader->actor->exe, TRAIL_FED, NULL, writer->trail);
 			reader->must_spread = true;
+			/* It may have connected while the writer waited for leave to read. */
+			map_fini(&reader->contacts, NULL);
 		}
 	}
 	if (!has_reader)

@@ -12,32 +12,43 @@ struct objection {
 	const struct file_facts *file; /* NULL for a host or a system call */
 	const struct file_rule *guard;
 	bool grantable;
+	bool quiet;
 };
 
-/* Returns whether the objection now sets the floor. */
-PRINTF_LIKE(3, 4)
-static bool object(struct scoring *scoring, struct objection objection, const char *format, ...)
+static void raise_floor(struct scoring *scoring, const struct objection *objection)
 {
 	struct assessment *assessment = scoring->assessment;
+
+	assessment->verdict = objection->verdict;
+	assessment->decided_by = DECIDED_BY_POLICY;
+	assessment->quiet = objection->quiet;
+	assessment->obstacle.floor = objection->verdict;
+	assessment->obstacle.at_destination = objection->file == &scoring->call->destination;
+	assessment->obstacle.guard = objection->guard;
+	assessment->obstacle.grantable = objection->grantable;
+}
+
+PRINTF_LIKE(3, 4)
+static void object(struct scoring *scoring, struct objection objection, const char *format, ...)
+{
 	AUTO_BUF struct buf sentence = { 0 };
 	va_list args;
 
-	if (objection.verdict <= assessment->verdict ||
-	    (objection.verdict == VERDICT_QUEUE &&
-	     remembered_grants(scoring, objection.file, objection.guard)))
-		return false;
-	assessment->verdict = objection.verdict;
-	assessment->decided_by = DECIDED_BY_POLICY;
-	assessment->obstacle.floor = objection.verdict;
-	assessment->obstacle.at_destination = objection.file == &scoring->call->destination;
-	assessment->obstacle.guard = objection.guard;
-	assessment->obstacle.grantable = objection.grantable;
+	if (objection.verdict == VERDICT_QUEUE &&
+	    remembered_grants(scoring, objection.file, objection.guard))
+		return;
 	va_start(args, format);
 	buf_vprintf(&sentence, format, args);
 	va_end(args);
+
+	/* A second objection to a move adds no weight, but whoever approves it must see both. */
+	if (objection.verdict <= scoring->assessment->verdict) {
+		scoring_add(scoring, objection.rule, NULL, 0, "%s", buf_text(&sentence));
+		return;
+	}
+	raise_floor(scoring, &objection);
 	scoring_add(scoring, objection.rule, FACT_ACCESS,
 		    scoring_weight_for(scoring, objection.verdict), "%s", buf_text(&sentence));
-	return true;
 }
 
 static enum verdict unlisted_verdict(const struct scoring *scoring)
@@ -137,14 +148,14 @@ static void check_socket(struct scoring *scoring, const struct file_facts *file)
 		.rule = listener->rule,
 		.file = file,
 		.grantable = file->path[0] == '/',
+		.quiet = listener->is_probe,
 	};
 
 	/* A read-only mount does not stop connect(), so a grant of the folder must not count. */
 	if (grant && !grant->glob && (file->ruling.access & ACCESS_READ) &&
 	    !file->ruling.is_private && text_equal(grant->base, file->path))
 		return;
-	if (object(scoring, objection, "%s", listener->sentence))
-		scoring->assessment->quiet = listener->is_probe;
+	object(scoring, objection, "%s", listener->sentence);
 }
 
 static void check_grant(struct scoring *scoring, const struct file_facts *file)

@@ -1,6 +1,7 @@
 #include "filters/sockets.h"
 
-#include <string.h>
+#include <fnmatch.h>
+#include <stddef.h>
 
 #include "common/attr.h"
 
@@ -11,30 +12,32 @@
 #define SYSLOG "it is the host's system log"
 
 static const struct listener listeners[] = {
-	{ "/nscd/", "socket-name-service", NAMES, true },
-	{ "/systemd/userdb/", "socket-name-service", NAMES, true },
-	{ "/systemd/resolve/", "socket-name-service", NAMES, true },
-	{ "/sss/pipes/", "socket-name-service", NAMES, true },
-	{ "/avahi-daemon/", "socket-name-service", NAMES, true },
-	{ "/systemd/journal/", "socket-log", SYSLOG, true },
+	{ "*/run/nscd/*", "socket-name-service", NAMES, true },
+	{ "*/systemd/userdb/*", "socket-name-service", NAMES, true },
+	{ "*/systemd/resolve/*", "socket-name-service", NAMES, true },
+	{ "*/sss/pipes/*", "socket-name-service", NAMES, true },
+	{ "*/avahi-daemon/*", "socket-name-service", NAMES, true },
+	{ "*/systemd/journal/*", "socket-log", SYSLOG, true },
 	{ "/dev/log", "socket-log", SYSLOG, true },
-	{ "docker.sock", "socket-containers", CONTAINERS, false },
-	{ "containerd.sock", "socket-containers", CONTAINERS, false },
-	{ "podman.sock", "socket-containers", CONTAINERS, false },
-	{ "crio.sock", "socket-containers", CONTAINERS, false },
-	{ "/lxd/", "socket-containers", CONTAINERS, false },
-	{ "/libvirt-sock", "socket-containers", CONTAINERS, false },
-	{ "/.X11-unix/", "socket-x11", "an X11 server listens there, and types into any window",
+	{ "*docker.sock", "socket-containers", CONTAINERS, false },
+	{ "*containerd.sock", "socket-containers", CONTAINERS, false },
+	{ "*podman.sock", "socket-containers", CONTAINERS, false },
+	{ "*crio.sock", "socket-containers", CONTAINERS, false },
+	{ "*/lxd/*", "socket-containers", CONTAINERS, false },
+	{ "*/libvirt-sock*", "socket-containers", CONTAINERS, false },
+	{ "*/.X11-unix/*", "socket-x11", "an X11 server listens there, and types into any window",
 	  false },
-	{ "/wayland-", "socket-wayland", "the desktop's Wayland compositor listens there", false },
-	{ "/dbus", "socket-dbus", DBUS, false },
-	{ "/bus", "socket-dbus", DBUS, false },
-	{ "/systemd/private", "socket-systemd",
+	{ "*/wayland-*", "socket-wayland", "the desktop's Wayland compositor listens there",
+	  false },
+	{ "*/dbus*", "socket-dbus", DBUS, false },
+	{ "*/bus", "socket-dbus", DBUS, false },
+	{ "*/systemd/private", "socket-systemd",
 	  "systemd listens there, and starts programs outside the run", false },
-	{ "/tmux-", "socket-tmux", MULTIPLEXER, false },
-	{ "/screen/", "socket-tmux", MULTIPLEXER, false },
-	{ "/ssh-", "socket-agent", "an SSH agent listens there, and signs with your keys", false },
-	{ "/S.gpg-agent", "socket-agent", "a GnuPG agent listens there, and signs with your keys",
+	{ "*/tmux-*", "socket-tmux", MULTIPLEXER, false },
+	{ "*/screen/*", "socket-tmux", MULTIPLEXER, false },
+	{ "*/ssh-*", "socket-agent", "an SSH agent listens there, and signs with your keys",
+	  false },
+	{ "*/S.gpg-agent*", "socket-agent", "a GnuPG agent listens there, and signs with your keys",
 	  false },
 };
 
@@ -50,7 +53,7 @@ const struct listener *listener_of(const char *path)
 	};
 
 	for (size_t i = 0; i < ARRAY_LEN(listeners); i++)
-		if (strstr(path, listeners[i].sign))
+		if (fnmatch(listeners[i].pattern, path, 0) == 0)
 			return &listeners[i];
 	return path[0] == '@' ? &abstract : &unknown;
 }

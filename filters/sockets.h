@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 struct listener {
-	const char *sign; /* a part of the socket's path or abstract name */
+	const char *pattern; /* for the socket's path or abstract name */
 	const char *rule;
 	const char *sentence;
 	bool is_probe; /* libraries try it unasked, and do without */

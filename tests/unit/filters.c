@@ -69,8 +69,10 @@ TEST(sensitive_paths)
 	assert_noted(on(OP_READ, HOME "/.kube/config"), "sensitive");
 	assert_noted(on(OP_READ, WORK "/.env.production"), "sensitive");
 
-	static const char *const plain[] = { HOME "/.npmrc", WORK "/.env.example", WORK "/.envrc",
-					     WORK "/id_rsa.pub", WORK "/node_modules/x/id_rsa", "/tmp/id_rsa" };
+	static const char *const plain[] = {
+		HOME "/.npmrc",	    WORK "/.env.example",	   WORK "/.envrc",
+		WORK "/id_rsa.pub", WORK "/node_modules/x/id_rsa", "/tmp/id_rsa"
+	};
 	for (size_t i = 0; i < ARRAY_LEN(plain); i++) {
 		assert_allowed(on(OP_READ, plain[i]));
 		assert_int_equal(scene.last.finding_count, 0);
@@ -79,8 +81,9 @@ TEST(sensitive_paths)
 	/* The gate and this filter see one fact. */
 	assert_queued(on(OP_READ, HOME "/.ssh/id_rsa"), "ask");
 	assert_int_equal(scene.last.finding_count, 1);
-	assert_string_equal(scene.last.findings[0].sentence,
-			    "it holds SSH keys and is under the ask rule ~/.ssh (test.yaml, line 7)");
+	assert_string_equal(
+		scene.last.findings[0].sentence,
+		"it holds SSH keys and is under the ask rule ~/.ssh (test.yaml, line 7)");
 }
 
 TEST(argument_shape)
@@ -104,7 +107,9 @@ TEST(egress_policy)
 
 	add_host("*.example.com");
 	assert_allowed(reaching(scene.shell, "0123456789abcdef0123456789abcdef.example.com"));
-	assert_queued(reaching(scene.shell, "0123456789abcdef0123456789abcdef0123456789abcdef.example.com"), "data-in-name");
+	assert_queued(reaching(scene.shell,
+			       "0123456789abcdef0123456789abcdef0123456789abcdef.example.com"),
+		      "data-in-name");
 	assert_denied(reaching(scene.shell, "169.254.169.254"), "metadata-service");
 	mail.net.port = 25;
 	assert_queued(mail, "unusual-port");

@@ -109,6 +109,8 @@ TEST(both_ends_of_a_move_are_judged)
 	assert_queued(moving(OP_RENAME, WORK "/a", WORK "/.git/hooks/a"), "protect");
 	assert_queued(moving(OP_RENAME, WORK "/.env", WORK "/b"), "ask");
 	assert_queued(moving(OP_LINK, "/usr/share/words", WORK "/b"), "unlisted");
+	assert_queued(moving(OP_RENAME, "/srv/a", WORK "/.git/hooks/a"), "protect");
+	assert_true(found("unlisted") && scene.last.score == DEFAULT_QUEUE_AT);
 	assert_denied(moving(OP_RENAME, WORK "/.env", "/etc/shadow"), "deny");
 	folder.moved_guard = ruling_for_move(scene.policy, WORK "/.git", WORK "/old");
 	assert_queued(folder, "protect");
@@ -153,7 +155,8 @@ TEST(a_refusal_names_the_option_that_would_lift_it)
 	assert_remedy(moving(OP_RENAME, WORK "/a", "/srv/dir/b"), "--write /srv/dir");
 	assert_remedy(reaching(scene.shell, "2001:db8::1"), "--allow-host [2001:db8::1]:443");
 	assert_remedy(on(OP_READ, "/etc/shadow"), "");
-	assert_remedy((struct call){ OP_SYSCALL, scene.shell, .syscall = "ptrace" }, "--without verdicts");
+	assert_remedy((struct call){ OP_SYSCALL, scene.shell, .syscall = "ptrace" },
+		      "--without verdicts");
 	assert_remedy((struct call){ OP_SYSCALL, scene.shell, .syscall = "bpf" }, "");
 	assert_int_equal(scene.last.verdict, VERDICT_DENY);
 }
@@ -263,7 +266,8 @@ TEST(a_failing_filter_denies)
 	scene.policy->thresholds = (struct thresholds){ 1000, 2000 };
 	restart((const struct filter *const[]){ &broken, NULL });
 	assert_denied(on(OP_READ, WORK "/main.c"), "filter-failed");
-	assert_string_equal(scene.last.findings[0].sentence, "the broken filter failed: out of order");
+	assert_string_equal(scene.last.findings[0].sentence,
+			    "the broken filter failed: out of order");
 }
 
 TEST(approving_a_program_approves_no_command_line)
@@ -276,7 +280,8 @@ TEST(approving_a_program_approves_no_command_line)
 	answer(on(OP_EXEC, "/srv/tool"), true, false);
 	assert_int_equal(weighing(4, 0), VERDICT_ALLOW);
 	assert_int_equal(scene.last.answer->kind, ANSWER_EXEC);
-	assert_int_equal(judge(by(spawn("/srv/tool --other"), OP_EXEC, "/srv/tool")), VERDICT_QUEUE);
+	assert_int_equal(judge(by(spawn("/srv/tool --other"), OP_EXEC, "/srv/tool")),
+			 VERDICT_QUEUE);
 	assert_int_equal(weighing(9, 0), VERDICT_DENY);
 }
 

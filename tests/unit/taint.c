@@ -50,7 +50,9 @@ TEST(a_pipe_carries_it_to_a_waiting_reader)
 	struct actor *gzip = spawn_piped(scene.shell, "/usr/bin/gzip", 1, 2);
 	struct actor *curl = spawn_piped(scene.shell, "/usr/bin/curl", 2, 0);
 
+	happen(reaching(curl, API));
 	read_secret(gzip);
+	assert_queued(reaching(curl, API), "tainted");
 	assert_chain(curl, "curl, fed by gzip, which read .env");
 	assert_chain(cat, "");
 	assert_chain(scene.shell, "");
@@ -68,7 +70,8 @@ TEST(a_pipe_carries_it_to_a_late_reader)
 TEST(a_substitution_carries_it_to_the_shell)
 {
 	actor_exit(read_secret(spawn_piped(fork_of(scene.shell), "/usr/bin/cat", 0, 1)));
-	assert_chain(spawn("/usr/bin/curl"), "curl, started by bash, which took the output of cat, which read .env");
+	assert_chain(spawn("/usr/bin/curl"),
+		     "curl, started by bash, which took the output of cat, which read .env");
 }
 
 TEST(a_ring_of_pipes_comes_to_an_end)
@@ -92,7 +95,8 @@ TEST(files_carry_it)
 	happen(creating(tool, OP_WRITE, "/tmp/dir/after"));
 	null.file.mode = S_IFCHR;
 	happen(null);
-	assert_chain(reader_of("/tmp/stdout"), "curl, which read /tmp/stdout, written by tool, which read .env");
+	assert_chain(reader_of("/tmp/stdout"),
+		     "curl, which read /tmp/stdout, written by tool, which read .env");
 	assert_queued(reaching(reader_of("/tmp/before"), API), "tainted");
 	assert_chain(reader_of("/dev/null"), "");
 
