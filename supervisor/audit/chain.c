@@ -10,21 +10,21 @@
 #include "common/attr.h"
 
 /* A type, then eight bytes of value or length, then the bytes: no two lists hash alike. */
-static void add_field(SHA256_CTX *sha, const struct field *field)
+static void add_cell(SHA256_CTX *sha, const struct cell *cell)
 {
-	unsigned char head[1 + sizeof(uint64_t)] = { (unsigned char)field->type };
-	uint64_t word = field->len;
+	unsigned char head[1 + sizeof(uint64_t)] = { (unsigned char)cell->type };
+	uint64_t word = cell->len;
 
-	if (field->type == SQLITE_INTEGER || field->type == SQLITE_FLOAT)
-		memcpy(&word, &field->integer, sizeof(word));
+	if (cell->type == SQLITE_INTEGER || cell->type == SQLITE_FLOAT)
+		memcpy(&word, &cell->integer, sizeof(word));
 	word = htobe64(word);
 	memcpy(head + 1, &word, sizeof(word));
 	SHA256_Update(sha, head, sizeof(head));
-	if (field->len)
-		SHA256_Update(sha, field->bytes, field->len);
+	if (cell->len)
+		SHA256_Update(sha, cell->bytes, cell->len);
 }
 
-struct digest chain_link(enum link_kind kind, const struct digest *previous, struct fields fields)
+struct digest chain_link(enum link_kind kind, const struct digest *previous, struct cells cells)
 {
 	const unsigned char letter = (unsigned char)kind;
 	struct digest link;
@@ -33,8 +33,8 @@ struct digest chain_link(enum link_kind kind, const struct digest *previous, str
 	SHA256_Init(&sha);
 	SHA256_Update(&sha, &letter, 1);
 	SHA256_Update(&sha, previous->bytes, sizeof(previous->bytes));
-	for (size_t i = 0; i < fields.count; i++)
-		add_field(&sha, &fields.items[i]);
+	for (size_t i = 0; i < cells.count; i++)
+		add_cell(&sha, &cells.items[i]);
 	SHA256_Final(link.bytes, &sha);
 	return link;
 }
@@ -42,12 +42,12 @@ struct digest chain_link(enum link_kind kind, const struct digest *previous, str
 struct digest chain_link_columns(enum link_kind kind, const struct digest *previous,
 				 sqlite3_stmt *row, int first, int count)
 {
-	struct field items[CHAIN_EVENT_FIELDS];
+	struct cell items[CHAIN_EVENT_CELLS];
 
 	assert((size_t)count <= ARRAY_LEN(items));
 	for (int i = 0; i < count; i++)
-		items[i] = field_of_column(row, first + i);
-	return chain_link(kind, previous, (struct fields){ items, (size_t)count });
+		items[i] = cell_of_column(row, first + i);
+	return chain_link(kind, previous, (struct cells){ items, (size_t)count });
 }
 
 struct digest digest_of_text(const char *text)
@@ -63,11 +63,11 @@ struct digest digest_of_text(const char *text)
 
 struct digest digest_of_column(sqlite3_stmt *row, int column)
 {
-	struct field field = field_of_column(row, column);
+	struct cell cell = cell_of_column(row, column);
 	struct digest digest = { { 0 } };
 
-	if (field.type == SQLITE_BLOB && field.len == sizeof(digest.bytes))
-		memcpy(digest.bytes, field.bytes, field.len);
+	if (cell.type == SQLITE_BLOB && cell.len == sizeof(digest.bytes))
+		memcpy(digest.bytes, cell.bytes, cell.len);
 	return digest;
 }
 

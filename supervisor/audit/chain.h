@@ -4,20 +4,20 @@
 
 #include <stdbool.h>
 
-#include "supervisor/audit/field.h"
+#include "supervisor/audit/cell.h"
 
 /* The columns that each kind of hash covers, in order. */
 #define CHAIN_RUN_COLUMNS \
 	"number, id, started, command, workspace, policy_sha256, walls, previous_id"
 #define CHAIN_SEAL_COLUMNS "row_count, event_count, ended, exit_status"
 #define CHAIN_EVENT_COLUMNS \
-	"seq, time, pid, exe, op, target, verdict, decided_by, score, reasons, stack, detail, " \
+	"seq, id, time, pid, exe, op, target, verdict, decided_by, score, reasons, stack, detail, " \
 	"remedy, outcome, bytes_out, bytes_in"
 
 enum {
-	CHAIN_RUN_FIELDS = 8,
-	CHAIN_SEAL_FIELDS = 4,
-	CHAIN_EVENT_FIELDS = 16,
+	CHAIN_RUN_CELLS = 8,
+	CHAIN_SEAL_CELLS = 4,
+	CHAIN_EVENT_CELLS = 17,
 };
 
 /* Its letter is hashed too, so that a hash of one kind cannot pass for another. */
@@ -37,7 +37,7 @@ struct digest_text {
 	char text[65];
 };
 
-struct digest chain_link(enum link_kind kind, const struct digest *previous, struct fields fields);
+struct digest chain_link(enum link_kind kind, const struct digest *previous, struct cells cells);
 
 /* The same over `count` columns of a row, from `first`. */
 struct digest chain_link_columns(enum link_kind kind, const struct digest *previous,
@@ -50,9 +50,9 @@ struct digest digest_of_column(sqlite3_stmt *row, int column);
 bool digest_is_in_column(const struct digest *digest, sqlite3_stmt *row, int column);
 struct digest_text digest_hex(const struct digest *digest);
 
-static inline struct field field_digest(const struct digest *digest)
+static inline struct cell cell_digest(const struct digest *digest)
 {
-	return field_blob(digest->bytes, sizeof(digest->bytes));
+	return cell_blob(digest->bytes, sizeof(digest->bytes));
 }
 
 #endif

@@ -58,10 +58,10 @@ struct journal {
 };
 
 /* Cuts only after redacting, as half a secret would not be recognised. */
-static struct field redacted(struct patterns *patterns, struct column *column, const char *text)
+static struct cell redacted(struct patterns *patterns, struct column *column, const char *text)
 {
 	if (!text)
-		return field_null();
+		return cell_null();
 	if (!text_equal(text, buf_text(&column->raw))) {
 		buf_truncate(&column->raw, 0);
 		buf_add_text(&column->raw, text);
@@ -73,7 +73,7 @@ static struct field redacted(struct patterns *patterns, struct column *column, c
 		if (len > TEXT_MAX)
 			buf_printf(&column->clean, "[%zu more bytes]", len - TEXT_MAX);
 	}
-	return field_text(buf_text(&column->clean));
+	return cell_text(buf_text(&column->clean));
 }
 
 static void column_fini(struct column *column)
@@ -103,31 +103,31 @@ static void insert_row(struct journal *journal, const struct batch_item *item)
 {
 	const struct audit_event *event = &item->event;
 	struct patterns *patterns = journal->patterns;
-	const struct field row[] = {
-		field_integer(++journal->row_count),
-		field_text(stamp_of(journal, item->wall_us)),
-		field_integer(event->pid),
+	const struct cell row[] = {
+		cell_integer(++journal->row_count),
+		cell_integer(++journal->last_event_id),
+		cell_text(stamp_of(journal, item->wall_us)),
+		cell_integer(event->pid),
 		redacted(patterns, &journal->exe, event->exe),
-		field_text(event->op),
+		cell_text(event->op),
 		redacted(patterns, &journal->target, event->target),
-		field_text(event->allowed ? "allow" : "deny"),
-		field_text(event->decided_by),
-		field_real(storable_score(event->score)),
+		cell_text(event->allowed ? "allow" : "deny"),
+		cell_text(event->decided_by),
+		cell_real(storable_score(event->score)),
 		redacted(patterns, &journal->reasons, event->reasons),
 		redacted(patterns, &journal->stack, event->stack),
 		redacted(patterns, &journal->detail, event->detail),
 		redacted(patterns, &journal->remedy, event->remedy),
-		field_text(event->outcome),
-		field_integer((int64_t)MIN(event->bytes_out, INT64_MAX)),
-		field_integer((int64_t)MIN(event->bytes_in, INT64_MAX)),
-		[CHAIN_EVENT_FIELDS] = field_integer(++journal->last_event_id),
-		field_integer(journal->number),
-		field_digest(&journal->head), /* read when the statement runs */
+		cell_text(event->outcome),
+		cell_integer((int64_t)MIN(event->bytes_out, INT64_MAX)),
+		cell_integer((int64_t)MIN(event->bytes_in, INT64_MAX)),
+		[CHAIN_EVENT_CELLS] = cell_integer(journal->number),
+		cell_digest(&journal->head), /* read when the statement runs */
 	};
 
 	journal->head =
-		chain_link(LINK_EVENT, &journal->head, (struct fields){ row, CHAIN_EVENT_FIELDS });
-	store_rerun(journal->store, journal->insert, (struct fields){ row, ARRAY_LEN(row) });
+		chain_link(LINK_EVENT, &journal->head, (struct cells){ row, CHAIN_EVENT_CELLS });
+	store_rerun(journal->store, journal->insert, (struct cells){ row, ARRAY_LEN(row) });
 	journal->has_refusals |= !event->allowed;
 }
 
@@ -142,10 +142,10 @@ static void store_repeats(struct journal *journal)
 			continue;
 
 		struct digest hash =
-			chain_link(LINK_COUNT, &row->hash, FIELDS(field_integer(row->count)));
-		store_rerun(journal->store, journal->recount,
-			    FIELDS(field_integer(row->count), field_digest(&hash),
-				   field_integer(row->id)));
+			chain_link(LINK_COUNT, &row->hash, CELLS(cell_integer(row->count)));
+		store_rerun(
+			journal->store, journal->recount,
+			CELLS(cell_integer(row->count), cell_digest(&hash), cell_integer(row->id)));
 		row->stored_count = row->count;
 	}
 	journal->has_new_repeats = false;
@@ -203,21 +203,21 @@ static void add_event(struct journal *journal, const struct batch_item *item)
 }
 
 /* An open run has a seal too, without an end: clearing the end does not make a crash of it. */
-static void store_state(struct journal *journal, struct field ended, struct field exit_status)
+static void store_state(struct journal *journal, struct cell ended, struct cell exit_status)
 {
 	struct digest seal;
-	const struct field state[] = {
-		field_integer(journal->row_count),
-		field_integer(journal->event_count),
+	const struct cell state[] = {
+		cell_integer(journal->row_count),
+		cell_integer(journal->event_count),
 		ended,
 		exit_status,
-		[CHAIN_SEAL_FIELDS] = field_digest(&journal->head),
-		field_digest(&seal),
-		field_integer(journal->number),
+		[CHAIN_SEAL_CELLS] = cell_digest(&journal->head),
+		cell_digest(&seal),
+		cell_integer(journal->number),
 	};
 
-	seal = chain_link(LINK_SEAL, &journal->head, (struct fields){ state, CHAIN_SEAL_FIELDS });
-	store_rerun(journal->store, journal->advance, (struct fields){ state, ARRAY_LEN(state) });
+	seal = chain_link(LINK_SEAL, &journal->head, (struct cells){ state, CHAIN_SEAL_CELLS });
+	store_rerun(journal->store, journal->advance, (struct cells){ state, ARRAY_LEN(state) });
 }
 
 void journal_write(struct journal *journal, const struct buf *batch)
@@ -230,23 +230,21 @@ void journal_write(struct journal *journal, const struct buf *batch)
 	if (!journal->insert) {
 		journal->insert = store_query(
 			store,
-			"INSERT OR FAIL INTO event_log(" CHAIN_EVENT_COLUMNS
-			", id, run, hash, count)"
+			"INSERT OR FAIL INTO event_log(" CHAIN_EVENT_COLUMNS ", run, hash, count)"
 			" VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 1)",
-			NO_FIELDS);
+			NO_CELLS);
 		journal->recount = store_query(
 			store, "UPDATE event_log SET count = ?, count_hash = ? WHERE id = ?",
-			NO_FIELDS);
+			NO_CELLS);
 	}
 	store_begin(store);
-	journal->last_event_id =
-		store_integer(store, "SELECT last_event FROM log_state", NO_FIELDS);
+	journal->last_event_id = store_integer(store, "SELECT last_event FROM log_state", NO_CELLS);
 	for (size_t offset = 0; batch_next(batch, &offset, &item);)
 		add_event(journal, &item);
 	store_repeats(journal);
-	store_state(journal, field_null(), field_null());
+	store_state(journal, cell_null(), cell_null());
 	store_run(store, "UPDATE log_state SET last_event = ?",
-		  FIELDS(field_integer(journal->last_event_id)));
+		  CELLS(cell_integer(journal->last_event_id)));
 	store_commit(store);
 }
 
@@ -255,49 +253,49 @@ void journal_seal(struct journal *journal, int exit_status)
 	struct store *store = journal->store;
 
 	store_begin(store);
-	store_state(journal, field_text(stamp_of(journal, clock_wall_us())),
-		    field_integer(exit_status));
+	store_state(journal, cell_text(stamp_of(journal, clock_wall_us())),
+		    cell_integer(exit_status));
 	store_script(store, "UPDATE log_state SET last_seal = last_seal + 1");
 	store_run(store,
 		  "UPDATE run_state SET seal_number = (SELECT last_seal FROM log_state)"
 		  " WHERE number = ?",
-		  FIELDS(field_integer(journal->number)));
+		  CELLS(cell_integer(journal->number)));
 	store_commit(store);
 }
 
 /* Chains the run to the one before it, which `last` describes. */
-static void insert_run(struct journal *journal, const struct audit_run *run, struct field command,
-		       struct field workspace, sqlite3_stmt *last)
+static void insert_run(struct journal *journal, const struct audit_run *run, struct cell command,
+		       struct cell workspace, sqlite3_stmt *last)
 {
 	struct digest policy = digest_of_text(run->policy_text);
 	struct digest_text policy_hex = digest_hex(&policy);
 	struct digest previous = digest_of_column(last, 2);
-	const struct field row[] = {
-		field_integer(journal->number = sqlite3_column_int64(last, 0) + 1),
-		field_text(run->id),
-		field_text(stamp_of(journal, clock_wall_us())),
+	const struct cell row[] = {
+		cell_integer(journal->number = sqlite3_column_int64(last, 0) + 1),
+		cell_text(run->id),
+		cell_text(stamp_of(journal, clock_wall_us())),
 		command,
 		workspace,
-		field_text(policy_hex.text),
-		field_text(run->walls),
-		field_of_column(last, 1),
-		[CHAIN_RUN_FIELDS] = field_digest(&previous),
-		field_digest(&journal->head),
+		cell_text(policy_hex.text),
+		cell_text(run->walls),
+		cell_of_column(last, 1),
+		[CHAIN_RUN_CELLS] = cell_digest(&previous),
+		cell_digest(&journal->head),
 	};
 
-	journal->head = chain_link(LINK_RUN, &previous, (struct fields){ row, CHAIN_RUN_FIELDS });
+	journal->head = chain_link(LINK_RUN, &previous, (struct cells){ row, CHAIN_RUN_CELLS });
 	store_run(journal->store,
 		  "INSERT INTO run_log(" CHAIN_RUN_COLUMNS ", previous_hash, hash)"
 		  " VALUES(?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-		  (struct fields){ row, ARRAY_LEN(row) });
+		  (struct cells){ row, ARRAY_LEN(row) });
 }
 
-static void open_run(struct journal *journal, const struct audit_run *run, struct field command,
-		     struct field workspace)
+static void open_run(struct journal *journal, const struct audit_run *run, struct cell command,
+		     struct cell workspace)
 {
 	struct store *store = journal->store;
 	AUTO_ROWS sqlite3_stmt *last = store_query(
-		store, "SELECT last_run, last_run_id, last_run_hash FROM log_state", NO_FIELDS);
+		store, "SELECT last_run, last_run_id, last_run_hash FROM log_state", NO_CELLS);
 
 	if (!store_next(store, last)) {
 		if (!store->failure)
@@ -306,11 +304,11 @@ static void open_run(struct journal *journal, const struct audit_run *run, struc
 	}
 	insert_run(journal, run, command, workspace, last);
 	store_run(store, "UPDATE log_state SET last_run = ?, last_run_id = ?, last_run_hash = ?",
-		  FIELDS(field_integer(journal->number), field_text(run->id),
-			 field_digest(&journal->head)));
+		  CELLS(cell_integer(journal->number), cell_text(run->id),
+			cell_digest(&journal->head)));
 	store_run(store, "INSERT INTO run_state(number) VALUES(?)",
-		  FIELDS(field_integer(journal->number)));
-	store_state(journal, field_null(), field_null());
+		  CELLS(cell_integer(journal->number)));
+	store_state(journal, cell_null(), cell_null());
 	/* Before the row can be seen, or the run would pass for one that crashed. */
 	if (!store->failure && !store_try_lock(store, STORE_LOCK_RUN, journal->number))
 		store->failure = err_sys(&store->why, errno, "mark the run as live");
@@ -327,14 +325,14 @@ struct journal *journal_new(struct store *store, struct patterns *patterns,
 		escape_add_shell_word(&line, run->command->items[i]);
 	}
 
-	struct field command = redacted(patterns, &journal->detail, buf_text(&line));
-	struct field workspace = redacted(patterns, &journal->target, run->workspace);
+	struct cell command = redacted(patterns, &journal->detail, buf_text(&line));
+	struct cell workspace = redacted(patterns, &journal->target, run->workspace);
 	journal->store = store;
 	journal->patterns = patterns;
 	journal->advance = store_query(store,
 				       "UPDATE run_state SET (" CHAIN_SEAL_COLUMNS ", head, seal)"
 				       " = (?, ?, ?, ?, ?, ?) WHERE number = ?",
-				       NO_FIELDS);
+				       NO_CELLS);
 	store_begin(store);
 	open_run(journal, run, command, workspace);
 	store_commit(store);

@@ -9,7 +9,7 @@
 #include "common/fd.h"
 #include "common/io.h"
 #include "common/path.h"
-#include "supervisor/audit/schema.h"
+#include "supervisor/audit/tables.h"
 
 #define PATIENCE_MS 30000
 #define RETRY_US 1000
@@ -92,31 +92,32 @@ void store_script(struct store *store, const char *sql)
 		check(store, sqlite3_exec(store->db, sql, NULL, NULL, NULL));
 }
 
-static int bind_field(sqlite3_stmt *statement, int index, const struct field *field)
+static int bind_cell(sqlite3_stmt *statement, int index, const struct cell *cell)
 {
-	switch (field->type) {
+	switch (cell->type) {
 	case SQLITE_INTEGER:
-		return sqlite3_bind_int64(statement, index, field->integer);
+		return sqlite3_bind_int64(statement, index, cell->integer);
 	case SQLITE_FLOAT:
-		return sqlite3_bind_double(statement, index, field->real);
+		return sqlite3_bind_double(statement, index, cell->real);
 	case SQLITE_TEXT:
-		return sqlite3_bind_text64(statement, index, field->bytes, field->len,
-					   SQLITE_STATIC, SQLITE_UTF8);
+		return sqlite3_bind_text64(statement, index, cell->bytes, cell->len, SQLITE_STATIC,
+					   SQLITE_UTF8);
 	case SQLITE_BLOB:
-		return sqlite3_bind_blob64(statement, index, field->bytes, field->len,
-					   SQLITE_STATIC);
+		return sqlite3_bind_blob64(statement, index, cell->bytes, cell->len, SQLITE_STATIC);
 	default:
 		return sqlite3_bind_null(statement, index);
 	}
 }
 
-static void bind_all(struct store *store, sqlite3_stmt *statement, struct fields parameters)
+static void bind_all(struct store *store, sqlite3_stmt *statement, struct cells parameters)
 {
-	for (size_t i = 0; i < parameters.count && !store->failure; i++)
-		check(store, bind_field(statement, (int)i + 1, &parameters.items[i]));
+	size_t used = MIN(parameters.count, (size_t)sqlite3_bind_parameter_count(statement));
+
+	for (size_t i = 0; i < used && !store->failure; i++)
+		check(store, bind_cell(statement, (int)i + 1, &parameters.items[i]));
 }
 
-sqlite3_stmt *store_query(struct store *store, const char *sql, struct fields parameters)
+sqlite3_stmt *store_query(struct store *store, const char *sql, struct cells parameters)
 {
 	sqlite3_stmt *statement = NULL;
 
@@ -134,7 +135,7 @@ bool store_next(struct store *store, sqlite3_stmt *rows)
 	return code == SQLITE_ROW;
 }
 
-void store_rerun(struct store *store, sqlite3_stmt *statement, struct fields parameters)
+void store_rerun(struct store *store, sqlite3_stmt *statement, struct cells parameters)
 {
 	bind_all(store, statement, parameters);
 	while (store_next(store, statement))
@@ -142,14 +143,14 @@ void store_rerun(struct store *store, sqlite3_stmt *statement, struct fields par
 	sqlite3_reset(statement);
 }
 
-void store_run(struct store *store, const char *sql, struct fields parameters)
+void store_run(struct store *store, const char *sql, struct cells parameters)
 {
-	AUTO_ROWS sqlite3_stmt *statement = store_query(store, sql, NO_FIELDS);
+	AUTO_ROWS sqlite3_stmt *statement = store_query(store, sql, NO_CELLS);
 
 	store_rerun(store, statement, parameters);
 }
 
-int64_t store_integer(struct store *store, const char *sql, struct fields parameters)
+int64_t store_integer(struct store *store, const char *sql, struct cells parameters)
 {
 	AUTO_ROWS sqlite3_stmt *row = store_query(store, sql, parameters);
 
@@ -168,6 +169,12 @@ void store_commit(struct store *store)
 		sqlite3_exec(store->db, "ROLLBACK", NULL, NULL, NULL);
 	else if (!store->failure && store->wal_pages >= store->wal_next_checkpoint)
 		checkpoint(store, SQLITE_CHECKPOINT_RESTART);
+}
+
+void store_compact(struct store *store)
+{
+	checkpoint(store, SQLITE_CHECKPOINT_TRUNCATE);
+	store->wal_most_pages = 0;
 }
 
 void store_sync(struct store *store)
@@ -212,6 +219,12 @@ bool store_is_locked(const struct store *store, enum store_lock kind, int64_t nu
 	return fcntl(store->lock_fd, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
 }
 
+static void sql_is_live(sqlite3_context *call, UNUSED int count, sqlite3_value **arguments)
+{
+	sqlite3_result_int(call, store_is_locked(sqlite3_user_data(call), STORE_LOCK_RUN,
+						 sqlite3_value_int64(arguments[0])));
+}
+
 static void connect_to(struct store *store, const char *path, int flags)
 {
 	check(store, sqlite3_open_v2(path, &store->db, flags | SQLITE_OPEN_NOMUTEX, NULL));
@@ -221,6 +234,15 @@ static void connect_to(struct store *store, const char *path, int flags)
 	sqlite3_wal_hook(store->db, note_wal_size, store);
 	sqlite3_db_config(store->db, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL);
 	sqlite3_db_config(store->db, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
+	check(store, sqlite3_create_function(store->db, "is_live", 1, SQLITE_UTF8, store,
+					     sql_is_live, NULL, NULL));
+}
+
+static void open_empty(struct store *store)
+{
+	store->is_stand_in = true;
+	connect_to(store, ":memory:", SQLITE_OPEN_READWRITE);
+	tables_upgrade(store);
 }
 
 static void open_to_read(struct store *store, const char *lock_path)
@@ -230,11 +252,10 @@ static void open_to_read(struct store *store, const char *lock_path)
 	if (exists)
 		connect_to(store, store->path, SQLITE_OPEN_READONLY);
 	store->lock_fd = open(lock_path, O_RDONLY | O_CLOEXEC);
-	if (exists && schema_check(store) != SCHEMA_ABSENT)
+	if (exists && tables_check(store) != TABLES_ABSENT)
 		return;
 	sqlite3_close(store->db);
-	connect_to(store, ":memory:", SQLITE_OPEN_READWRITE);
-	schema_upgrade(store);
+	open_empty(store);
 }
 
 /* SQLite gives its side files the same mode. It is not opened: closing would drop locks. */
@@ -258,7 +279,7 @@ static void upgrade_alone(struct store *store)
 		if (store->failure)
 			return;
 	}
-	schema_upgrade(store);
+	tables_upgrade(store);
 	store_unlock(store, STORE_LOCK_SCHEMA, 0);
 }
 
@@ -273,7 +294,7 @@ static void open_to_write(struct store *store, const char *state_dir, const char
 		return;
 	}
 	connect_to(store, store->path, SQLITE_OPEN_READWRITE);
-	if (schema_check(store) != SCHEMA_CURRENT && !store->failure)
+	if (tables_check(store) != TABLES_CURRENT && !store->failure)
 		upgrade_alone(store);
 	store_script(store, "PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 16777216;"
 			    "PRAGMA cache_size = -8192");
@@ -287,7 +308,9 @@ int store_init(struct store *store, const char *state_dir, enum store_mode mode,
 				 .lock_fd = -1,
 				 .patience_ms = PATIENCE_MS,
 				 .wal_next_checkpoint = WAL_PAGES_AT_WORK };
-	if (mode == STORE_READ)
+	if (mode == STORE_EMPTY)
+		open_empty(store);
+	else if (mode == STORE_READ)
 		open_to_read(store, lock_path);
 	else
 		open_to_write(store, state_dir, lock_path);
@@ -299,7 +322,7 @@ void store_fini(struct store *store)
 	if (!store->path)
 		return;
 	if (store->wal_most_pages >= WAL_PAGES_AT_REST)
-		checkpoint(store, SQLITE_CHECKPOINT_TRUNCATE);
+		store_compact(store);
 	sqlite3_close(store->db);
 	fd_close(&store->lock_fd);
 	free(store->path);

@@ -10,13 +10,14 @@
 #include <stdbool.h>
 
 #include "common/err.h"
-#include "supervisor/audit/field.h"
+#include "supervisor/audit/cell.h"
 
 struct store {
 	sqlite3 *db;
 	char *path;
 	int lock_fd;
-	int patience_ms; /* how long to wait for another process's transaction */
+	bool is_stand_in; /* an empty log in memory */
+	int patience_ms;  /* how long to wait for another process's transaction */
 	int64_t busy_since_us;
 	int wal_pages, wal_most_pages, wal_next_checkpoint;
 	int failure;
@@ -26,6 +27,7 @@ struct store {
 enum store_mode {
 	STORE_READ, /* changes nothing; a log that does not exist reads as an empty one */
 	STORE_WRITE,
+	STORE_EMPTY, /* a new log in memory */
 };
 
 /* Call store_fini() even if this fails. */
@@ -38,20 +40,23 @@ MUST_CHECK int store_status(const struct store *store, struct err *err);
 /* Runs statements that take no parameters. */
 void store_script(struct store *store, const char *sql);
 
-/* NULL after a failure, which every function here accepts. The fields must outlive it. */
-sqlite3_stmt *store_query(struct store *store, const char *sql, struct fields parameters);
+/* NULL after a failure, which every function here accepts. The cells must outlive it. */
+sqlite3_stmt *store_query(struct store *store, const char *sql, struct cells parameters);
 bool store_next(struct store *store, sqlite3_stmt *rows);
 
 /* Runs a statement from store_query() to its end, with new parameters. */
-void store_rerun(struct store *store, sqlite3_stmt *statement, struct fields parameters);
-void store_run(struct store *store, const char *sql, struct fields parameters);
+void store_rerun(struct store *store, sqlite3_stmt *statement, struct cells parameters);
+void store_run(struct store *store, const char *sql, struct cells parameters);
 
 /* The first column of the first row, or 0. */
-int64_t store_integer(struct store *store, const char *sql, struct fields parameters);
+int64_t store_integer(struct store *store, const char *sql, struct cells parameters);
 
 /* A transaction that writes. Once committed it survives this process, but not the machine. */
 void store_begin(struct store *store);
 void store_commit(struct store *store);
+
+/* Empties the write-ahead log into the database, unless a reader is using it. */
+void store_compact(struct store *store);
 
 /* Makes all that was committed survive the machine. */
 void store_sync(struct store *store);
@@ -70,7 +75,7 @@ enum store_lock {
 bool store_try_lock(struct store *store, enum store_lock kind, int64_t number);
 void store_unlock(struct store *store, enum store_lock kind, int64_t number);
 
-/* Whether another connection holds it. */
+/* Whether another connection holds it. For a run, SQL can ask too: is_live(number). */
 bool store_is_locked(const struct store *store, enum store_lock kind, int64_t number);
 
 /* A text column, with "" for NULL. */

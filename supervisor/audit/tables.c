@@ -1,4 +1,4 @@
-#include "supervisor/audit/schema.h"
+#include "supervisor/audit/tables.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -33,12 +33,13 @@ static const char *const migrations[] = {
 	"CREATE INDEX event_by_op ON event_log(op);"
 	"CREATE INDEX event_by_time ON event_log(time);"
 	"CREATE INDEX event_by_target ON event_log(target);"
+	"CREATE INDEX event_by_new_name ON event_log(detail) WHERE op = 'rename' OR op = 'link';"
 	"CREATE INDEX event_refused ON event_log(run) WHERE verdict = 'deny';"
 	"CREATE INDEX event_asked ON event_log(decided_by)"
 	" WHERE decided_by <> 'policy' AND decided_by <> 'score';"
 
-	"CREATE TABLE sink_state(number INTEGER PRIMARY KEY, address TEXT, last_event INTEGER,"
-	" last_run INTEGER, last_seal INTEGER, is_down INTEGER);"
+	"CREATE TABLE sink_state(address TEXT, last_event INTEGER, last_run INTEGER,"
+	" last_seal INTEGER, error TEXT);"
 
 	"CREATE VIEW runs AS SELECT id, started, ended, command, workspace, policy_sha256, walls,"
 	" exit_status, number, lower(hex(seal)) AS seal"
@@ -50,16 +51,16 @@ static const char *const migrations[] = {
 
 #define VERSION ((int64_t)ARRAY_LEN(migrations))
 
-enum schema_state schema_check(struct store *store)
+enum tables_state tables_check(struct store *store)
 {
 	/* In this order, as both are set at once, perhaps by another process at this moment. */
-	int64_t version = store_integer(store, "PRAGMA user_version", NO_FIELDS);
-	int64_t owner = store_integer(store, "PRAGMA application_id", NO_FIELDS);
+	int64_t version = store_integer(store, "PRAGMA user_version", NO_CELLS);
+	int64_t owner = store_integer(store, "PRAGMA application_id", NO_CELLS);
 
 	if (store->failure)
-		return SCHEMA_UNUSABLE;
+		return TABLES_UNUSABLE;
 	if (version == 0 && (owner == 0 || owner == APPLICATION_ID))
-		return SCHEMA_ABSENT;
+		return TABLES_ABSENT;
 	if (owner != APPLICATION_ID || version < 0)
 		store->failure = err_set(&store->why, EINVAL, "it is another program's database");
 	else if (version > VERSION)
@@ -68,22 +69,22 @@ enum schema_state schema_check(struct store *store)
 					 "this one knows versions up to %" PRId64,
 					 version, VERSION);
 	if (store->failure)
-		return SCHEMA_UNUSABLE;
-	return version == VERSION ? SCHEMA_CURRENT : SCHEMA_OLDER;
+		return TABLES_UNUSABLE;
+	return version == VERSION ? TABLES_CURRENT : TABLES_OLDER;
 }
 
-void schema_upgrade(struct store *store)
+void tables_upgrade(struct store *store)
 {
-	enum schema_state state = schema_check(store);
+	enum tables_state state = tables_check(store);
 
-	if (state == SCHEMA_CURRENT)
+	if (state == TABLES_CURRENT)
 		return;
 	/* An empty file has nothing to lose, and the first sync covers all of this. */
-	if (state == SCHEMA_ABSENT)
+	if (state == TABLES_ABSENT)
 		store_script(store, "PRAGMA synchronous = OFF; PRAGMA auto_vacuum = INCREMENTAL;"
 				    "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL");
 	store_begin(store);
-	for (int64_t i = store_integer(store, "PRAGMA user_version", NO_FIELDS); i < VERSION; i++)
+	for (int64_t i = store_integer(store, "PRAGMA user_version", NO_CELLS); i < VERSION; i++)
 		store_script(store, migrations[i]);
 
 	AUTO_FREE char *mark =

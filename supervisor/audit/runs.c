@@ -1,0 +1,38 @@
+#include "supervisor/audit/runs.h"
+
+#include <errno.h>
+
+#include "common/text.h"
+
+int runs_find(struct store *store, const char *name, int64_t *number, struct err *err)
+{
+	bool is_last = text_equal(name, "last");
+
+	*number = is_last ? store_integer(store, "SELECT max(number) FROM run_log WHERE NOT pruned",
+					  NO_CELLS) :
+			    store_integer(store, "SELECT max(number) FROM runs WHERE id = ?",
+					  CELLS(cell_text(name)));
+	if (*number || store->failure)
+		return store_status(store, err);
+	if (is_last)
+		return err_set(err, ENOENT, "the audit log holds no run");
+	return err_set(err, ENOENT, "the audit log holds no run '%s'; see 'ppsup log runs'", name);
+}
+
+enum run_status runs_status(struct store *store, int64_t number)
+{
+	/* In this order, since a run seals itself and only then lets its lock go. */
+	bool is_locked = store_is_locked(store, STORE_LOCK_RUN, number);
+
+	if (store_integer(store, "SELECT ended NOTNULL FROM run_state WHERE number = ?",
+			  CELLS(cell_integer(number))))
+		return RUN_SEALED;
+	return is_locked ? RUN_LIVE : RUN_CRASHED;
+}
+
+const char *run_status_name(enum run_status status)
+{
+	static const char *const names[] = { "live", "sealed", "crashed" };
+
+	return names[status];
+}

@@ -1,0 +1,20 @@
+/* Finds a run in the log, and tells how it stands. */
+#ifndef PPSUP_AUDIT_RUNS_H
+#define PPSUP_AUDIT_RUNS_H
+
+#include "supervisor/audit/store.h"
+
+/* `name` is an id or "last". */
+int runs_find(struct store *store, const char *name, int64_t *number, struct err *err);
+
+enum run_status {
+	RUN_LIVE,
+	RUN_SEALED,
+	RUN_CRASHED,
+};
+
+/* Not inside a transaction: a run that ended after that began would pass for a crashed one. */
+enum run_status runs_status(struct store *store, int64_t number);
+const char *run_status_name(enum run_status status);
+
+#endif

@@ -1,0 +1,152 @@
+#include "supervisor/audit/summary.h"
+
+#include <inttypes.h>
+
+#include "common/alloc.h"
+#include "common/json.h"
+#include "common/say.h"
+#include "supervisor/audit/runs.h"
+#include "supervisor/audit/sheet.h"
+
+#define LINES_PER_SECTION 20
+#define LINES_AT_EXIT 5
+
+/* These rows are the supervisor's remarks, and not the command's calls. */
+#define REMARKS "('wall', 'limit', 'drift', 'mask', 'grant', 'reload', 'broker')"
+#define OF_RUN " FROM event_log INDEXED BY event_by_run WHERE run = ?1 "
+#define SUCCEEDED " AND verdict = 'allow' AND coalesce(outcome, '') NOT GLOB 'E[A-Z0-9]*' "
+#define TIMES(count) "iif(" count " > 1, ' (' || " count " || ' times)', '')"
+
+/*
+ * A name's first touch tells whether it existed before the run, and its last whether it does
+ * now. Each is the low bit under the row's id, so that min() and max() find it.
+ */
+#define FILES_WHERE(condition) \
+	"WITH touch(path, before, after) AS (SELECT target," \
+	" id * 2 + (op IN ('delete', 'rename', 'chmod') OR op = 'write' AND outcome IS NOT 'created')," \
+	" id * 2 + (op NOT IN ('delete', 'rename'))" OF_RUN SUCCEEDED \
+	"AND op IN ('write', 'mkdir', 'symlink', 'chmod', 'delete', 'rename') UNION ALL" \
+	" SELECT detail, id * 2 + (outcome IS 'changed'), id * 2 + 1" OF_RUN SUCCEEDED \
+	"AND op IN ('rename', 'link')) SELECT path, path FROM touch" \
+	" WHERE path GLOB '/*' AND path NOT GLOB '/dev/*' AND path NOT GLOB '/proc/*'" \
+	" GROUP BY path HAVING (min(before) % 2, max(after) % 2) = " condition " ORDER BY path"
+
+/* In each query the first column is the line for people, and the rest are for JSON. */
+static const char refusals_sql[] = "SELECT op || ' ' || target || " TIMES(
+	"sum(count)") " || coalesce(': ' || nullif(reasons, ''), '')"
+		      " || coalesce('; to allow it: ' || nullif(remedy, ''), ''), op, target, sum(count) AS count,"
+		      " decided_by, reasons, remedy, min(id) AS first_event"
+		      " FROM event_log INDEXED BY event_refused WHERE run = ?1 AND verdict = 'deny'"
+		      " AND op NOT IN " REMARKS " GROUP BY op, target ORDER BY first_event";
+
+static const struct section {
+	const char *key;
+	const char *heading;
+	const char *sql;
+} sections[] = {
+	{ "created", "Files created", FILES_WHERE("(0, 1)") },
+	{ "changed", "Files changed", FILES_WHERE("(1, 1)") },
+	{ "deleted", "Files deleted", FILES_WHERE("(1, 0)") },
+	{ "programs", "Programs",
+	  "SELECT target || " TIMES("sum(count)") ", target AS path, sum(count) AS count" OF_RUN
+		  SUCCEEDED "AND op = 'exec' GROUP BY target ORDER BY sum(count) DESC, target" },
+	{ "hosts", "Hosts",
+	  "SELECT printf('%s: %,d bytes sent, %,d received', target, sum(bytes_out), sum(bytes_in)),"
+	  " target AS host, sum(bytes_out) AS bytes_out, sum(bytes_in) AS bytes_in" OF_RUN
+	  "AND verdict = 'allow' AND op = 'connect' AND target NOT GLOB '[/@]*'"
+	  " GROUP BY target ORDER BY sum(bytes_out) DESC, target" },
+	{ "questions", "Questions",
+	  "SELECT printf('%s %s: %s %s', op, target, iif(verdict = 'allow', 'allowed', 'denied'),"
+	  " CASE decided_by WHEN 'human' THEN 'by a person' WHEN 'remembered' THEN"
+	  " 'by an earlier answer' WHEN 'timeout' THEN 'as no answer came in time' ELSE"
+	  " 'as nobody was there to ask' END) || " TIMES(
+		  "sum(count)") ", op, target, verdict,"
+				" decided_by, sum(count) AS count" OF_RUN "AND op NOT IN " REMARKS
+				" AND decided_by IN ('human', 'remembered', 'timeout', 'unattended')"
+				" GROUP BY op, target, verdict, decided_by ORDER BY min(id)" },
+	{ "refusals", "Refused", refusals_sql },
+	{ "notes", "Notes",
+	  "SELECT op || coalesce(' ' || target, '') || coalesce(': ' || coalesce(reasons, detail), ''),"
+	  " time, op, target, reasons, detail, outcome" OF_RUN "AND op IN " REMARKS
+	  " ORDER BY id" },
+};
+
+static json_t *describe_run(struct store *store, int64_t run)
+{
+	const char *status = run_status_name(runs_status(store, run));
+	AUTO_ROWS sqlite3_stmt *row = store_query(
+		store,
+		"SELECT id AS run, command, workspace, started, ended, ? AS status, exit_status,"
+		" walls FROM runs WHERE number = ?",
+		CELLS(cell_text(status), cell_integer(run)));
+
+	return store_next(store, row) ? sheet_row_to_json(row, 0) : xcheck(json_object());
+}
+
+static void print_section(struct store *store, const struct section *section, int64_t run,
+			  bool in_full)
+{
+	AUTO_ROWS sqlite3_stmt *rows = store_query(store, section->sql, CELLS(cell_integer(run)));
+	int64_t count = 0;
+
+	for (; store_next(store, rows); count++) {
+		if (count == 0)
+			print_raw("\n%s:\n", section->heading);
+		if (in_full || count < LINES_PER_SECTION)
+			print_line("  %s", column_text(rows, 0));
+	}
+	if (!in_full && count > LINES_PER_SECTION)
+		print_line("  and %" PRId64 " more, which --all lists", count - LINES_PER_SECTION);
+}
+
+void summary_print(struct store *store, int64_t run, bool in_full)
+{
+	json_t *facts = describe_run(store, run);
+	const char *name;
+	json_t *value;
+
+	json_object_foreach(facts, name, value)
+	{
+		if (json_is_string(value))
+			print_line("%-12s %s", name, json_string_value(value));
+		else if (json_is_integer(value))
+			print_line("%-12s %lld", name, json_integer_value(value));
+	}
+	json_decref(facts);
+	for (size_t i = 0; i < ARRAY_LEN(sections); i++)
+		print_section(store, &sections[i], run, in_full);
+}
+
+void summary_print_json(struct store *store, int64_t run)
+{
+	json_t *summary = describe_run(store, run);
+
+	for (size_t i = 0; i < ARRAY_LEN(sections); i++) {
+		AUTO_ROWS sqlite3_stmt *rows =
+			store_query(store, sections[i].sql, CELLS(cell_integer(run)));
+		json_t *list = xcheck(json_array());
+
+		while (store_next(store, rows))
+			json_array_append_new(list, sqlite3_column_count(rows) == 2 ?
+							    json_from_text(column_text(rows, 1)) :
+							    sheet_row_to_json(rows, 1));
+		json_object_set_new(summary, sections[i].key, list);
+	}
+	if (store->failure)
+		json_decref(summary);
+	else
+		json_print_line(summary);
+}
+
+void summary_say_refusals(struct store *store, int64_t run, const char *run_id)
+{
+	AUTO_ROWS sqlite3_stmt *rows = store_query(store, refusals_sql, CELLS(cell_integer(run)));
+	int64_t count = 0;
+
+	for (; store_next(store, rows); count++)
+		if (count < LINES_AT_EXIT)
+			say("refused %s", column_text(rows, 0));
+	if (count > LINES_AT_EXIT)
+		say("and %" PRId64 " more: see 'ppsup log summary --run %s'", count - LINES_AT_EXIT,
+		    run_id);
+}
