@@ -10,7 +10,7 @@
 #include "rules/answers.h"
 #include "rules/versioned.h"
 
-#define FILE_MOST (16U << 20)
+#define ANSWERS_MOST 5000
 
 static const char heading[] =
 	"# Answers given with the scope 'always'. 'ppsup answers' lists and undoes them.\n"
@@ -18,82 +18,53 @@ static const char heading[] =
 	"version: 1\n"
 	"answers:\n";
 
-static int read_deny(struct versioned *file, const yaml_node_t *node, void *out)
+static int read_answer(const struct versioned *file, const struct node *entry,
+		       struct answers *answers)
 {
-	struct answer *answer = out;
-
-	if (answer->kind != ANSWER_KINDS)
-		return versioned_error(file, node, "an answer has one 'allow' or one 'deny'");
-	answer->kind = answer_kind_named(versioned_text(node));
-	return answer->kind == ANSWER_KINDS ? versioned_error(file, node, "unknown kind") : 0;
-}
-
-static int read_allow(struct versioned *file, const yaml_node_t *node, void *out)
-{
-	struct answer *answer = out;
-
-	answer->allow = true;
-	return read_deny(file, node, answer);
-}
-
-static int read_target(struct versioned *file, const yaml_node_t *node, void *out)
-{
-	struct answer *answer = out;
-
-	free(answer->target);
-	answer->target = answer_decode_target(versioned_text(node));
-	if (!answer->target || !*answer->target)
-		return versioned_error(file, node, "expected a target, with '%' written as %25");
-	return 0;
-}
-
-static int read_wide(struct versioned *file, const yaml_node_t *node, void *out)
-{
-	struct answer *answer = out;
-
-	answer->wide = text_equal(versioned_text(node), "true");
-	if (!answer->wide && !text_equal(versioned_text(node), "false"))
-		return versioned_error(file, node, "expected true or false");
-	return 0;
-}
-
-static int read_answer(struct versioned *file, const yaml_node_t *node, void *answers)
-{
-	static const struct versioned_key keys[] = {
-		{ "allow", read_allow },
-		{ "deny", read_deny },
-		{ "target", read_target },
-		{ "wide", read_wide },
-		{ 0 },
+	static const char *const keys[] = { "allow", "deny", "target", "wide", NULL };
+	const struct node *allow = node_get(entry, "allow");
+	const struct node *deny = node_get(entry, "deny");
+	const struct node *wide = node_get(entry, "wide");
+	AUTO_FREE char *target = answer_decode_target(versioned_text(node_get(entry, "target")));
+	const struct answer answer = {
+		.kind = answer_kind_named(versioned_text(allow ? allow : deny)),
+		.target = target,
+		.wide = text_equal(versioned_text(wide), "true"),
+		.allow = allow,
+		.always = true,
 	};
-	struct answer answer = { .kind = ANSWER_KINDS, .always = true };
-	int rc = versioned_mapping(file, node, keys, &answer);
+	int rc = versioned_check_keys(file, entry, keys);
 
-	if (rc == 0 && (answer.kind == ANSWER_KINDS || !answer.target))
-		rc = versioned_error(file, node, "an answer needs 'allow' or 'deny', and 'target'");
-	else if (rc == 0)
-		answers_add(answers, &answer);
-	free(answer.target);
-	return rc;
-}
-
-static int read_answers(struct versioned *file, const yaml_node_t *node, void *answers)
-{
-	return versioned_list(file, node, read_answer, answers);
+	if (rc < 0)
+		return rc;
+	if ((allow && deny) || answer.kind == ANSWER_KINDS)
+		return versioned_error(file, entry,
+				       "expected 'allow' or 'deny', with a known kind");
+	if (!target || !*target)
+		return versioned_error(file, entry, "expected a target, with '%' written as %25");
+	if (wide && !answer.wide && !text_equal(versioned_text(wide), "false"))
+		return versioned_error(file, wide, "expected true or false");
+	answers_add(answers, &answer);
+	return 0;
 }
 
 int answers_parse(struct answers *answers, const char *name, const struct buf *text,
 		  struct err *err)
 {
-	static const struct versioned_key keys[] = { { "answers", read_answers }, { 0 } };
+	static const char *const keys[] = { "version", "answers", NULL };
+	AUTO_VERSIONED struct versioned file = { name, err };
+	int rc = versioned_parse(&file, text, keys);
+	const struct node *list = rc == 0 ? node_get(file.document.root, "answers") : NULL;
 
-	return versioned_parse(name, text, keys, answers, err);
+	for (size_t i = 0; i < node_item_count(list) && rc == 0; i++)
+		rc = read_answer(&file, node_item(list, i), answers);
+	return rc;
 }
 
 int answers_load(struct answers *answers, const char *file, struct err *err)
 {
 	AUTO_BUF struct buf text = { 0 };
-	int rc = io_read_file(AT_FDCWD, file, FILE_MOST, &text);
+	int rc = io_read_file(AT_FDCWD, file, DOCUMENT_MAX_BYTES, &text);
 
 	if (rc < 0)
 		return rc == -ENOENT ? 0 : err_sys(err, -rc, "read '%s'", file);
@@ -142,7 +113,7 @@ static int rewrite(const char *file, const struct answer *answer, bool keep, str
 		add_answer(answer, &text);
 	else if (!found)
 		return err_set(err, ENOENT, "that answer is not in '%s'", file);
-	if (text.len > FILE_MOST)
+	if (!found && (stored.count >= ANSWERS_MOST || text.len > DOCUMENT_MAX_BYTES))
 		return err_set(err, EFBIG, "'%s' is full; undo some answers", file);
 	return io_replace_file(file, 0600, &text, err);
 }

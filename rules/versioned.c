@@ -2,111 +2,48 @@
 
 #include <errno.h>
 
-#include "common/alloc.h"
 #include "common/text.h"
 
-int versioned_error(const struct versioned *file, const yaml_node_t *node, const char *problem)
+int versioned_error(const struct versioned *file, const struct node *node, const char *problem)
 {
-	return err_set(file->err, EINVAL, "%s:%zu: %s", file->name, node->start_mark.line + 1,
-		       problem);
+	return err_set(file->err, EINVAL, "%s:%u: %s", file->name, node->line, problem);
 }
 
-const char *versioned_text(const yaml_node_t *node)
+const char *versioned_text(const struct node *node)
 {
-	if (node->type != YAML_SCALAR_NODE)
-		return "";
-
-	const char *text = (const char *)node->data.scalar.value;
-	return strlen(text) == node->data.scalar.length ? text : "";
+	return node && node->type == NODE_TEXT ? node->text : "";
 }
 
-static const yaml_node_t *node_at(struct versioned *file, int index)
+int versioned_check_keys(const struct versioned *file, const struct node *map,
+			 const char *const *keys)
 {
-	return xcheck(yaml_document_get_node(&file->document, index));
+	if (map->type != NODE_MAP)
+		return versioned_error(file, map, "expected keys and values");
+	for (size_t i = 0; i < map->count; i += 2)
+		if (!text_in(map->items[i]->text, keys))
+			return err_set(file->err, EINVAL, "%s:%u: unknown key '%s'", file->name,
+				       map->items[i]->line, map->items[i]->text);
+	return 0;
 }
 
-int versioned_list(struct versioned *file, const yaml_node_t *node, versioned_reader *read,
-		   void *out)
+int versioned_parse(struct versioned *file, const struct buf *text, const char *const *keys)
 {
-	int rc = 0;
+	int rc = document_parse(&file->document, file->name, buf_text(text), text->len, file->err);
+	const struct node *root = file->document.root;
 
-	if (node->type == YAML_SCALAR_NODE && node->data.scalar.length == 0)
-		return 0;
-	if (node->type != YAML_SEQUENCE_NODE)
-		return versioned_error(file, node, "expected a list");
-	for (const yaml_node_item_t *item = node->data.sequence.items.start;
-	     rc == 0 && item < node->data.sequence.items.top; item++)
-		rc = read(file, node_at(file, *item), out);
-	return rc;
+	if (rc < 0 || !root || root->type == NODE_EMPTY)
+		return rc;
+
+	/* The version comes first, since a newer file's keys may be unknown. */
+	const struct node *version = node_get(root, "version");
+	if (!version)
+		return versioned_error(file, root, "'version: 1' is missing");
+	if (!text_equal(versioned_text(version), "1"))
+		return versioned_error(file, version, "this ppsup reads version 1 only");
+	return versioned_check_keys(file, root, keys);
 }
 
-static int read_pair(struct versioned *file, const yaml_node_pair_t *pair,
-		     const struct versioned_key *keys, void *out)
+void versioned_fini(struct versioned *file)
 {
-	const yaml_node_t *key = node_at(file, pair->key);
-
-	for (; keys->name; keys++)
-		if (text_equal(keys->name, versioned_text(key)))
-			return keys->read(file, node_at(file, pair->value), out);
-
-	AUTO_FREE char *problem = xasprintf("unknown key '%s'", versioned_text(key));
-	return versioned_error(file, key, problem);
-}
-
-static bool is_version(struct versioned *file, const yaml_node_pair_t *pair)
-{
-	return text_equal(versioned_text(node_at(file, pair->key)), "version");
-}
-
-int versioned_mapping(struct versioned *file, const yaml_node_t *node,
-		      const struct versioned_key *keys, void *out)
-{
-	int rc = 0;
-
-	if (node->type != YAML_MAPPING_NODE)
-		return versioned_error(file, node, "expected keys and values");
-	for (const yaml_node_pair_t *pair = node->data.mapping.pairs.start;
-	     rc == 0 && pair < node->data.mapping.pairs.top; pair++)
-		if (node != node_at(file, 1) || !is_version(file, pair))
-			rc = read_pair(file, pair, keys, out);
-	return rc;
-}
-
-/* Before any other key, since a newer file's keys may be unknown. */
-static int check_version(struct versioned *file, const yaml_node_t *root)
-{
-	if (root->type != YAML_MAPPING_NODE)
-		return versioned_error(file, root, "expected keys and values");
-	for (const yaml_node_pair_t *pair = root->data.mapping.pairs.start;
-	     pair < root->data.mapping.pairs.top; pair++) {
-		const yaml_node_t *value = node_at(file, pair->value);
-
-		if (!is_version(file, pair))
-			continue;
-		if (text_equal(versioned_text(value), "1"))
-			return 0;
-		return versioned_error(
-			file, value, "this ppsup reads version 1 only; a newer one may read this");
-	}
-	return versioned_error(file, root, "'version: 1' is missing");
-}
-
-int versioned_parse(const char *name, const struct buf *text, const struct versioned_key *keys,
-		    void *out, struct err *err)
-{
-	struct versioned file = { .name = name, .err = err };
-	CLEANUP(yaml_parser_delete) yaml_parser_t parser;
-
-	xcheck(yaml_parser_initialize(&parser) ? &parser : NULL);
-	yaml_parser_set_input_string(&parser, (const unsigned char *)buf_text(text), text->len);
-	if (!yaml_parser_load(&parser, &file.document))
-		return err_set(err, EINVAL, "%s:%zu: %s", name, parser.problem_mark.line + 1,
-			       parser.problem ? parser.problem : "not YAML");
-
-	const yaml_node_t *root = yaml_document_get_root_node(&file.document);
-	int rc = root ? check_version(&file, root) : 0;
-	if (root && rc == 0)
-		rc = versioned_mapping(&file, root, keys, out);
-	yaml_document_delete(&file.document);
-	return rc;
+	document_fini(&file->document);
 }

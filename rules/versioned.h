@@ -1,39 +1,28 @@
-/* A small YAML file: one mapping, with `version: 1` in it. Errors name the file and line. */
+/* A small YAML file of the user's: one map, with `version: 1` in it. Errors name file and line. */
 #ifndef PPSUP_RULES_VERSIONED_H
 #define PPSUP_RULES_VERSIONED_H
 
-#include <yaml.h>
-
-#include "common/buf.h"
-#include "common/err.h"
+#include "rules/document.h"
 
 struct versioned {
 	const char *name;
 	struct err *err;
-	yaml_document_t document;
+	struct document document;
 };
 
-/* Reads a mapping's value, or a list's item. */
-typedef int versioned_reader(struct versioned *file, const yaml_node_t *node, void *out);
+/* `name` and `err` have been set. `keys` ends with NULL. An empty file is accepted. */
+int versioned_parse(struct versioned *file, const struct buf *text, const char *const *keys);
+void versioned_fini(struct versioned *file);
 
-/* A table of these ends with a row without a name. */
-struct versioned_key {
-	const char *name;
-	versioned_reader *read;
-};
+#define AUTO_VERSIONED CLEANUP(versioned_fini)
 
-/* Reads all of `text` by `keys`, which leave out `version`. An empty file is accepted. */
-int versioned_parse(const char *name, const struct buf *text, const struct versioned_key *keys,
-		    void *out, struct err *err);
+/* Refuses anything but a map with no other keys than these. */
+int versioned_check_keys(const struct versioned *file, const struct node *map,
+			 const char *const *keys);
 
-int versioned_mapping(struct versioned *file, const yaml_node_t *node,
-		      const struct versioned_key *keys, void *out);
-int versioned_list(struct versioned *file, const yaml_node_t *node, versioned_reader *read,
-		   void *out);
+/* "" for NULL and for anything but text. */
+const char *versioned_text(const struct node *node);
 
-/* "" for anything but a scalar without a NUL. */
-const char *versioned_text(const yaml_node_t *node);
-
-int versioned_error(const struct versioned *file, const yaml_node_t *node, const char *problem);
+int versioned_error(const struct versioned *file, const struct node *node, const char *problem);
 
 #endif

@@ -1,1 +1,14 @@
-libppsup_a_SOURCES += tui/fields.h tui/words.c tui/words.h
+libppsup_a_SOURCES += \
+	tui/console.c tui/console.h \
+	tui/details.c tui/details.h \
+	tui/diff.c tui/diff.h \
+	tui/display.c tui/display.h \
+	tui/layout.c tui/layout.h \
+	tui/member.h \
+	tui/model.c tui/model.h \
+	tui/page.c tui/page.h \
+	tui/tree.c tui/tree.h \
+	tui/view.c tui/view.h \
+	tui/words.c tui/words.h
+
+ppsup_SOURCES += supervisor/cli/console.c

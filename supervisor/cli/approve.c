@@ -1,9 +1,12 @@
 /* `approve` and `deny`, which differ in little but the answer. */
+#include <errno.h>
+
+#include "common/alloc.h"
 #include "common/json.h"
 #include "common/say.h"
 #include "supervisor/cli/verbs.h"
 #include "supervisor/control/client.h"
-#include "tui/fields.h"
+#include "tui/member.h"
 
 struct options {
 	const char *scope;
@@ -34,15 +37,19 @@ static int answer(const struct verb *verb, const struct options *options,
 	if (operands->count != 1)
 		return verb_usage_error(verb, err);
 
+	AUTO_FREE char *run_id = client_run_of(operands->items[0]);
 	json_auto_t *fields =
 		json_pack("{so so sb sb sb}", "id", json_from_text(operands->items[0]), "scope",
 			  json_from_text(options->scope ? options->scope : usual_scope), "allow",
 			  verb == &verb_approve, "dir", options->dir, "kill", options->kill);
 	int rc = client_init(&client, SCOPE_APPROVE, err);
 	if (rc == 0)
-		rc = client_answer(&client, fields, &reply, err);
+		rc = client_ask(&client, run_id, "answer", fields, &reply, err);
+	if (rc == -ENOENT)
+		return err_set(err, ENOENT, "no question '%s' is waiting; see 'ppsup pending'",
+			       operands->items[0]);
 	if (rc == 0)
-		print_line("%s", field_text(reply, "outcome"));
+		print_line("%s", member_text(reply, "outcome"));
 	return rc;
 }
 

@@ -2,7 +2,7 @@
 #include "common/say.h"
 #include "supervisor/cli/verbs.h"
 #include "supervisor/control/client.h"
-#include "tui/fields.h"
+#include "tui/member.h"
 #include "tui/words.h"
 
 struct options {
@@ -19,17 +19,18 @@ static void print_question(const json_t *question)
 	const json_t *finding;
 	size_t i;
 
-	print_line("%s  %s", field_text(question, "id"), field_text(question, "description"));
-	print_line("    by pid %lld: %s", field_integer(question, "pid"),
-		   field_text(question, "command"));
-	json_array_foreach(json_object_get(question, "findings"), i, finding) print_line(
-		"    %+.1f  %s", field_number(finding, "weight"), field_text(finding, "sentence"));
-	if (*field_text(question, "taint"))
-		print_line("    private data: %s", field_text(question, "taint"));
+	print_line("%s  %s", member_text(question, "id"), member_text(question, "description"));
+	print_line("    by pid %lld: %s", member_integer(question, "pid"),
+		   member_text(question, "command"));
+	json_array_foreach(json_object_get(question, "findings"), i, finding)
+		print_line("    %+.1f  %s", member_number(finding, "weight"),
+			   member_text(finding, "sentence"));
+	if (*member_text(question, "taint"))
+		print_line("    private data: %s", member_text(question, "taint"));
 	if (json_object_get(question, "change"))
 		print_line("    'ppsup console' shows the change");
-	print_line("    score %.1f; denied in %s", field_number(question, "score"),
-		   words_countdown(field_number(question, "expires") - words_now()).text);
+	print_line("    score %.1f; denied in %s", member_number(question, "score"),
+		   words_countdown(member_number(question, "expires") - words_now()).text);
 }
 
 static int run(const void *given, const struct strv *operands, struct err *err)

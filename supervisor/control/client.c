@@ -11,9 +11,10 @@
 #include "common/say.h"
 #include "common/text.h"
 #include "supervisor/control/sockets.h"
-#include "tui/fields.h"
+#include "tui/member.h"
 
 #define PATIENCE_MS 15000
+#define GLANCE_MS 100
 #define MESSAGE_MOST (256U << 20)
 
 int client_init(struct control_client *client, enum scope scope, struct err *err)
@@ -52,12 +53,12 @@ int link_connect(struct link *link, const struct control_client *client, const c
 {
 	int fd = sockets_connect(client->dirs.runtime, run_id, err);
 
-	*link = (struct link){ .fd = fd < 0 ? -1 : fd };
+	*link = (struct link){ .fd = fd < 0 ? -1 : fd, .run_id = xstrdup(run_id) };
 	return fd < 0 ? fd : 0;
 }
 
-int link_send(const struct link *link, const struct control_client *client, const char *run_id,
-	      const char *name, json_t *arguments, struct err *err)
+int link_send(const struct link *link, const struct control_client *client, const char *name,
+	      json_t *arguments, struct err *err)
 {
 	AUTO_BUF struct buf line = { 0 };
 	struct auth_hex nonce;
@@ -66,17 +67,18 @@ int link_send(const struct link *link, const struct control_client *client, cons
 	if (rc < 0)
 		return rc;
 
-	json_auto_t *body = json_pack("{ss ss ss sI}", "request", name, "run", run_id, "nonce",
-				      nonce.text, "time", (json_int_t)(clock_wall_us() / 1000000));
+	json_auto_t *body =
+		json_pack("{ss ss ss sI}", "request", name, "run", link->run_id, "nonce",
+			  nonce.text, "time", (json_int_t)(clock_wall_us() / 1000000));
 	if (!body)
-		return err_set(err, EINVAL, "'%s' is not a run's id", run_id);
+		return err_set(err, EINVAL, "'%s' is not a run's id", link->run_id);
 	json_object_update(body, arguments);
 	rc = sign(client, body, &line, err);
 	if (rc < 0)
 		return rc;
 	buf_add_char(&line, '\n');
 	if (io_write_all(link->fd, line.data, line.len) < 0)
-		return err_set(err, ENOENT, "run %s has ended", run_id);
+		return err_set(err, ENOENT, "run %s has ended", link->run_id);
 	return 0;
 }
 
@@ -89,7 +91,7 @@ static int take_message(struct buf *input, size_t len, json_t **message, struct 
 	if (!parsed)
 		return err_set(err, EPROTO, "the run's reply is not JSON");
 	if (json_object_get(parsed, "error"))
-		return err_set(err, EPERM, "%s", field_text(parsed, "error"));
+		return err_set(err, EPERM, "%s", member_text(parsed, "error"));
 	*message = json_incref(parsed);
 	return 1;
 }
@@ -112,36 +114,44 @@ int link_receive(struct link *link, json_t **message, struct err *err)
 		if (len < 0 && errno == EAGAIN)
 			return 0;
 		if (len <= 0)
-			return err_set(err, ENOENT, "the run hung up without a reply");
+			return err_set(err, ENOENT, "run %s hung up without a reply", link->run_id);
 		buf_add(&link->input, chunk, (size_t)len);
 	}
 }
 
-bool link_is_suspended(const struct link *link)
+int link_check_awake(const struct link *link, struct err *err)
 {
 	AUTO_FREE char *path = xasprintf("/proc/%d/status", sockets_peer(link->fd));
 	AUTO_BUF struct buf status = { 0 };
 
-	return io_read_file(AT_FDCWD, path, 65536, &status) == 0 &&
-	       strstr(buf_text(&status), "\nState:\tT");
+	if (io_read_file(AT_FDCWD, path, 65536, &status) == 0 &&
+	    strstr(buf_text(&status), "\nState:\tT"))
+		return err_set(err, EBUSY, "run %s is suspended; continue it with 'fg'",
+			       link->run_id);
+	return 0;
 }
 
 void link_fini(struct link *link)
 {
 	fd_close(&link->fd);
+	free(link->run_id);
 	buf_fini(&link->input);
 }
 
-static int await_reply(struct link *link, json_t **reply, struct err *err)
+static int await_reply(struct link *link, bool wakes, json_t **reply, struct err *err)
 {
-	for (;;) {
+	for (int waited_ms = 0; waited_ms < PATIENCE_MS;) {
 		int rc = link_receive(link, reply, err);
 
 		if (rc != 0)
 			return rc < 0 ? rc : 0;
-		if (poll(&(struct pollfd){ .fd = link->fd, .events = POLLIN }, 1, PATIENCE_MS) == 0)
-			return err_set(err, ETIMEDOUT, "the run does not reply");
+		/* Again and again, since a run in the background may stop itself anew. */
+		if (wakes && link_check_awake(link, err) < 0)
+			kill(sockets_peer(link->fd), SIGCONT);
+		if (poll(&(struct pollfd){ .fd = link->fd, .events = POLLIN }, 1, GLANCE_MS) == 0)
+			waited_ms += GLANCE_MS;
 	}
+	return err_set(err, ETIMEDOUT, "run %s does not reply", link->run_id);
 }
 
 int client_ask(const struct control_client *client, const char *run_id, const char *name,
@@ -150,12 +160,11 @@ int client_ask(const struct control_client *client, const char *run_id, const ch
 	CLEANUP(link_fini) struct link link = { .fd = -1 };
 	int rc = link_connect(&link, client, run_id, err);
 
-	/* Sent now, the request would take effect unannounced when the run went on. */
-	if (rc == 0 && link_is_suspended(&link))
-		return err_set(err, EBUSY, "run %s is suspended; continue it with 'fg'", run_id);
+	if (rc == 0 && !client->wakes)
+		rc = link_check_awake(&link, err);
 	if (rc == 0)
-		rc = link_send(&link, client, run_id, name, arguments, err);
-	return rc < 0 ? rc : await_reply(&link, reply, err);
+		rc = link_send(&link, client, name, arguments, err);
+	return rc < 0 ? rc : await_reply(&link, client->wakes, reply, err);
 }
 
 int client_ask_all(const struct control_client *client, const char *name, const char *key,
@@ -170,9 +179,7 @@ int client_ask_all(const struct control_client *client, const char *name, const 
 		rc = client_ask(client, run_ids.items[i], name, NULL, &reply, err);
 		if (rc == 0)
 			json_array_append(replies, json_object_get(reply, key));
-		if (rc == -ETIMEDOUT)
-			say("run %s does not reply", run_ids.items[i]);
-		if (rc == -EBUSY)
+		if (rc == -ETIMEDOUT || rc == -EBUSY)
 			say("%s", err->text);
 		if (rc == -ENOENT || rc == -ETIMEDOUT || rc == -EBUSY)
 			rc = 0;
@@ -180,7 +187,7 @@ int client_ask_all(const struct control_client *client, const char *name, const 
 	return rc;
 }
 
-int client_find_run(const struct control_client *client, const char *name, char **run_id,
+static int find_run(const struct control_client *client, const char *name, char **run_id,
 		    struct err *err)
 {
 	AUTO_STRV struct strv run_ids = { 0 };
@@ -210,17 +217,20 @@ int client_find_run(const struct control_client *client, const char *name, char 
 	return 0;
 }
 
-int client_answer(const struct control_client *client, json_t *answer, json_t **reply,
-		  struct err *err)
+int client_tell(const struct control_client *client, const char *run, const char *name,
+		json_t *arguments, struct err *err)
 {
-	const char *id = field_text(answer, "id");
-	const char *dash = strrchr(id, '-');
-	AUTO_FREE char *run_id = xstrndup(id, dash ? (size_t)(dash - id) : 0);
-	int rc = *run_id && !strchr(run_id, '/') ?
-			 client_ask(client, run_id, "answer", answer, reply, err) :
-			 -ENOENT;
+	AUTO_FREE char *run_id = NULL;
+	json_auto_t *reply = NULL;
+	int rc = find_run(client, run, &run_id, err);
 
-	if (rc == -ENOENT)
-		return err_set(err, ENOENT, "no question '%s' is waiting; see 'ppsup pending'", id);
-	return rc;
+	return rc < 0 ? rc : client_ask(client, run_id, name, arguments, &reply, err);
+}
+
+char *client_run_of(const char *question_id)
+{
+	const char *dash = strrchr(question_id, '-');
+
+	return xstrndup(question_id,
+			dash && !strchr(question_id, '/') ? (size_t)(dash - question_id) : 0);
 }

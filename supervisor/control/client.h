@@ -12,11 +12,13 @@ struct control_client {
 	struct dirs dirs;
 	enum scope scope;  /* what it claims when it signs with the user's own key */
 	const char *token; /* from PPSUP_TOKEN, used in place of the key; may be NULL */
+	bool wakes;	   /* it continues a suspended run, to be heard */
 };
 
 /* One connection to a run. */
 struct link {
 	int fd;
+	char *run_id;
 	struct buf input;
 };
 
@@ -24,10 +26,6 @@ int client_init(struct control_client *client, enum scope scope, struct err *err
 void client_fini(struct control_client *client);
 
 #define AUTO_CLIENT CLEANUP(client_fini)
-
-/* Finds the live run that an id, the start of one or "last" means. The caller frees `run_id`. */
-int client_find_run(const struct control_client *client, const char *name, char **run_id,
-		    struct err *err);
 
 /*
  * Sends the request `name`, with the fields of `arguments` if that is not NULL, and waits for
@@ -40,22 +38,25 @@ int client_ask(const struct control_client *client, const char *run_id, const ch
 int client_ask_all(const struct control_client *client, const char *name, const char *key,
 		   json_t *replies, struct err *err);
 
-/* Sends an answer to the run that its `id` belongs to. */
-int client_answer(const struct control_client *client, json_t *answer, json_t **reply,
-		  struct err *err);
+/* Sends a request whose reply says nothing. `run` is an id, the start of one, or "last". */
+int client_tell(const struct control_client *client, const char *run, const char *name,
+		json_t *arguments, struct err *err);
+
+/* The run that a question's id belongs to. The caller frees the result. */
+NEVER_NULL char *client_run_of(const char *question_id);
 
 int link_connect(struct link *link, const struct control_client *client, const char *run_id,
 		 struct err *err);
 
 /* Sends the link's one request, without waiting for the reply. */
-int link_send(const struct link *link, const struct control_client *client, const char *run_id,
-	      const char *name, json_t *arguments, struct err *err);
+int link_send(const struct link *link, const struct control_client *client, const char *name,
+	      json_t *arguments, struct err *err);
 
 /* 1 with the next message, 0 if it has not all come yet, -ENOENT once the run has hung up. */
 int link_receive(struct link *link, json_t **message, struct err *err);
 
-/* Whether the run's supervisor is stopped, as after Ctrl-Z, and so cannot reply. */
-bool link_is_suspended(const struct link *link);
+/* -EBUSY if the run is stopped, as after Ctrl-Z: a request would lie unread until `fg`. */
+int link_check_awake(const struct link *link, struct err *err);
 
 void link_fini(struct link *link);
 

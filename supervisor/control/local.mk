@@ -4,9 +4,12 @@ libppsup_a_SOURCES += \
 	supervisor/control/auth.c supervisor/control/auth.h \
 	supervisor/control/child.c supervisor/control/child.h \
 	supervisor/control/client.c supervisor/control/client.h \
+	supervisor/control/feed.c supervisor/control/feed.h \
+	supervisor/control/history.c supervisor/control/history.h \
 	supervisor/control/notify.c supervisor/control/notify.h \
 	supervisor/control/proposal.c supervisor/control/proposal.h \
 	supervisor/control/questions.c supervisor/control/questions.h \
+	supervisor/control/recent.c supervisor/control/recent.h \
 	supervisor/control/requests.c supervisor/control/requests.h \
 	supervisor/control/server.c supervisor/control/server.h \
 	supervisor/control/settings.c supervisor/control/settings.h \
@@ -17,4 +20,6 @@ libppsup_a_SOURCES += \
 	supervisor/run/terminal_relay.c supervisor/run/terminal_relay.h \
 	supervisor/run/terminal_screen.c supervisor/run/terminal_screen.h
 
-ppsup_SOURCES += supervisor/cli/approve.c supervisor/cli/pending.c
+ppsup_SOURCES += supervisor/cli/answers.c supervisor/cli/approve.c supervisor/cli/grant.c \
+	supervisor/cli/kill.c supervisor/cli/pending.c supervisor/cli/ps.c \
+	supervisor/cli/reload.c supervisor/cli/token.c

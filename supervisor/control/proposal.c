@@ -4,8 +4,6 @@
 
 #include "common/alloc.h"
 #include "common/path.h"
-#include "common/text.h"
-#include "filters/leak.h"
 #include "supervisor/control/shown.h"
 #include "supervisor/run/dirs.h"
 
@@ -31,7 +29,8 @@ static int check_width(const struct answer *answer, struct err *err)
 	AUTO_DIRS struct dirs dirs = { 0 };
 
 	if (!answer->wide)
-		return err_set(err, EINVAL, "this question has no folder or host to answer for");
+		return err_set(err, EINVAL,
+			       "this question can only be answered by itself, without --dir");
 	if (!answer->allow || answer_is_about_host(answer))
 		return 0;
 
@@ -42,18 +41,6 @@ static int check_width(const struct answer *answer, struct err *err)
 			       "approve the one path",
 			       answer->target);
 	return rc;
-}
-
-static int store(const struct answer *answer, const struct questions_config *config,
-		 struct err *err)
-{
-	AUTO_BUF struct buf redacted = { 0 };
-
-	leak_redact(config->patterns, answer->target, &redacted);
-	if (!text_equal(buf_text(&redacted), answer->target))
-		return err_set(err, EPERM,
-			       "this answer would put a secret on disk; give it for the run only");
-	return answers_store(config->answers_file, answer, err);
 }
 
 int proposal_accept(const struct proposal *proposal, const struct decision *decision,
@@ -67,7 +54,7 @@ int proposal_accept(const struct proposal *proposal, const struct decision *deci
 
 	int rc = decision->wide ? check_width(&answer, err) : 0;
 	if (rc == 0 && answer.always)
-		rc = store(&answer, config, err);
+		rc = answers_store(config->answers_file, &answer, err);
 	if (rc == 0)
 		*remembered = answers_add(config->answers, &answer);
 	return rc;

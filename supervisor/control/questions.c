@@ -16,7 +16,7 @@
 #include "supervisor/control/notify.h"
 #include "supervisor/control/proposal.h"
 #include "supervisor/control/shown.h"
-#include "tui/fields.h"
+#include "tui/member.h"
 
 #define OPEN_MOST 100
 #define RETURN_WITHIN_US 1000000
@@ -100,7 +100,7 @@ static void update(struct question *question)
 
 	if (question->open && count == 0) {
 		close_question(question, (struct reply){ .decided_by = DECIDED_BY_UNATTENDED });
-	} else if (question->open && count != (size_t)field_integer(question->shown, "count")) {
+	} else if (question->open && count != (size_t)member_integer(question->shown, "count")) {
 		json_object_set_new(question->shown, "count", json_integer((json_int_t)count));
 		tell_observer(question);
 	}
@@ -212,10 +212,10 @@ static bool admit_question(struct questions *questions)
 static void announce(struct questions *questions, const json_t *shown)
 {
 	const struct questions_config *config = &questions->config;
-	const char *id = field_text(shown, "id");
+	const char *id = member_text(shown, "id");
 	AUTO_FREE char *line = xasprintf("%s wants to %s; 'ppsup approve %s' or 'ppsup deny %s'",
-					 path_name(field_text(shown, "exe")),
-					 field_text(shown, "description"), id, id);
+					 path_name(member_text(shown, "exe")),
+					 member_text(shown, "description"), id, id);
 
 	config->announce(config->context, line);
 	notify_user(config->config_dir, line, &questions->notified_us);
@@ -282,7 +282,7 @@ void questions_withdraw(struct waiter *waiter, bool will_return)
 }
 
 /* The pipeline says what an answer covers, so a waiting call fares as a later one would. */
-static void settle_covered(struct questions *questions, const struct answer *answer)
+static void settle_covered(struct questions *questions)
 {
 	struct question *question;
 
@@ -294,11 +294,11 @@ static void settle_covered(struct questions *questions, const struct answer *ans
 		if (!question->open || !waiter)
 			continue;
 		pipeline_assess(questions->config.pipeline, waiter->call, &now);
-		if (now.answer != answer || now.verdict == VERDICT_QUEUE)
+		if (!now.answer || now.verdict == VERDICT_QUEUE)
 			continue;
 		close_question(question, (struct reply){ .allow = now.verdict == VERDICT_ALLOW,
 							 .decided_by = DECIDED_BY_REMEMBERED,
-							 .answer = answer });
+							 .answer = now.answer });
 		update(question);
 	}
 }
@@ -314,10 +314,10 @@ static void add_outcome(const struct question *question, const struct decision *
 	enum lifetime lifetime = decision->lifetime;
 
 	if (lifetime == LIFETIME_ONCE && decision->allow &&
-	    field_flag(question->shown, "lasts_for_run"))
+	    member_flag(question->shown, "lasts_for_run"))
 		lifetime = LIFETIME_RUN;
 	buf_printf(out, "%s %s: %s", decision->allow ? "approved" : "denied", spans[lifetime],
-		   field_text(question->shown, decision->wide ? "dir_covers" : "covers"));
+		   member_text(question->shown, decision->wide ? "dir_covers" : "covers"));
 }
 
 static struct question *find_open(const struct questions *questions, const char *id)
@@ -325,7 +325,7 @@ static struct question *find_open(const struct questions *questions, const char 
 	struct question *question;
 
 	TAILQ_FOREACH(question, &questions->all, link)
-	if (question->open && text_equal(field_text(question->shown, "id"), id))
+	if (question->open && text_equal(member_text(question->shown, "id"), id))
 		return question;
 	return NULL;
 }
@@ -353,7 +353,7 @@ int questions_answer(struct questions *questions, const char *id, const struct d
 	close_question(question, reply);
 	update(question);
 	if (reply.answer)
-		settle_covered(questions, reply.answer);
+		settle_covered(questions);
 	return 0;
 }
 

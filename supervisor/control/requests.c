@@ -6,7 +6,7 @@
 #include "common/json.h"
 #include "common/text.h"
 #include "supervisor/control/shown.h"
-#include "tui/fields.h"
+#include "tui/member.h"
 
 struct exchange {
 	const struct requests *requests;
@@ -37,6 +37,8 @@ static int serve_watch(const struct exchange *exchange)
 {
 	exchange->response->watches = true;
 	serve_status(exchange);
+	reply_with(exchange, "verdicts",
+		   recent_list(&exchange->requests->recent, exchange->config));
 	return serve_pending(exchange);
 }
 
@@ -55,14 +57,14 @@ static int serve_answer(const struct exchange *exchange)
 	const json_t *body = exchange->body;
 	AUTO_BUF struct buf outcome = { 0 };
 	struct decision decision = {
-		.allow = field_flag(body, "allow"),
-		.kill = field_flag(body, "kill"),
-		.wide = field_flag(body, "dir"),
+		.allow = member_flag(body, "allow"),
+		.kill = member_flag(body, "kill"),
+		.wide = member_flag(body, "dir"),
 	};
-	int rc = parse_lifetime(field_text(body, "scope"), &decision.lifetime, exchange->err);
+	int rc = parse_lifetime(member_text(body, "scope"), &decision.lifetime, exchange->err);
 
 	if (rc == 0)
-		rc = questions_answer(exchange->config->questions, field_text(body, "id"),
+		rc = questions_answer(exchange->config->questions, member_text(body, "id"),
 				      &decision, &outcome, exchange->err);
 	return rc < 0 ? rc : reply_with(exchange, "outcome", json_from_text(buf_text(&outcome)));
 }
@@ -70,8 +72,8 @@ static int serve_answer(const struct exchange *exchange)
 static int serve_grant(const struct exchange *exchange)
 {
 	const struct control_config *config = exchange->config;
-	enum answer_kind kind = answer_kind_named(field_text(exchange->body, "kind"));
-	AUTO_FREE char *target = answer_decode_target(field_text(exchange->body, "target"));
+	enum answer_kind kind = answer_kind_named(member_text(exchange->body, "kind"));
+	AUTO_FREE char *target = answer_decode_target(member_text(exchange->body, "target"));
 
 	if (kind != ANSWER_READ && kind != ANSWER_WRITE && kind != ANSWER_HOST)
 		return err_set(exchange->err, EINVAL, "a grant's kind is read, write or host");
@@ -104,7 +106,7 @@ static const struct request_type {
 
 static int dispatch(const struct exchange *exchange)
 {
-	const char *name = field_text(exchange->body, "request");
+	const char *name = member_text(exchange->body, "request");
 	enum scope scope = exchange->response->claims.scope;
 
 	for (size_t i = 0; i < ARRAY_LEN(request_types); i++) {
@@ -140,10 +142,10 @@ static int check_and_serve(struct requests *requests, const char *line, int64_t 
 	if (!body)
 		return err_set(err, EPROTO, "the request is not JSON: %s", error.text);
 	/* Each run knows only the nonces that it has seen itself. */
-	if (!text_equal(field_text(body, "run"), config->run_id))
+	if (!text_equal(member_text(body, "run"), config->run_id))
 		return err_set(err, EACCES, "the request is meant for another run");
-	rc = nonces_admit(&requests->nonces, field_text(body, "nonce"), field_integer(body, "time"),
-			  now_s, err);
+	rc = nonces_admit(&requests->nonces, member_text(body, "nonce"),
+			  member_integer(body, "time"), now_s, err);
 	return rc < 0 ? rc : dispatch(&(struct exchange){ requests, config, body, response, err });
 }
 

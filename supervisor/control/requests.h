@@ -5,12 +5,14 @@
 #include <jansson.h>
 
 #include "supervisor/control/auth.h"
+#include "supervisor/control/recent.h"
 #include "supervisor/control/server.h"
 
 struct requests {
 	struct control_config config;
 	int64_t started_us;
 	struct nonces nonces;
+	struct recent recent;
 };
 
 struct response {

@@ -237,9 +237,11 @@ static void on_question(void *context, json_t *question, bool waiting)
 
 void control_server_publish(struct control_server *server, const struct audit_event *event)
 {
+	int64_t now_us = clock_wall_us();
 	json_auto_t *message = NULL;
 	struct client *client;
 
+	recent_add(&server->requests.recent, event, now_us);
 	TAILQ_FOREACH(client, &server->clients, link)
 	{
 		if (client->state != CLIENT_WATCHING)
@@ -249,8 +251,9 @@ void control_server_publish(struct control_server *server, const struct audit_ev
 			continue;
 		}
 		if (!message)
-			message = xcheck(json_pack("{so}", "verdict",
-						   shown_verdict(&server->requests.config, event)));
+			message = xcheck(
+				json_pack("{so}", "verdict",
+					  shown_verdict(&server->requests.config, event, now_us)));
 		json_object_set_new(message, "missed", json_integer(client->missed));
 		client->missed = 0;
 		send_message(client, message);
@@ -264,7 +267,7 @@ bool control_server_has_console(const struct control_server *server)
 	TAILQ_FOREACH(client, &server->clients, link)
 	if (client->can_answer)
 		return true;
-	return false;
+	return sockets_are_attended(server->requests.config.runtime_dir);
 }
 
 int control_server_new(const struct control_config *config, struct control_server **server,
@@ -306,5 +309,6 @@ void control_server_free(struct control_server *server)
 	event_free(server->paused);
 	fd_close(&server->fd);
 	nonces_fini(&server->requests.nonces);
+	recent_fini(&server->requests.recent);
 	free(server);
 }

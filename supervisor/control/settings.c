@@ -15,55 +15,53 @@
 
 static const struct settings defaults = { .hot_key = ']' & 0x1f };
 
-static int read_hot_key(struct versioned *file, const yaml_node_t *node, void *out)
+static int read_hot_key(const struct versioned *file, char *hot_key)
 {
 	/* Not those that are also Ctrl-C, Backspace, Tab, Enter or Escape. */
 	static const char keys[] = "ABDEFGKLNOPQRSTUVWXYZ\\]^_";
+	const struct node *node = node_get(file->document.root, "hot_key");
 	const char *text = versioned_text(node);
-	struct settings *settings = out;
 
 	if (text_equal(text, "none"))
-		settings->hot_key = 0;
+		*hot_key = 0;
 	else if (strlen(text) == 6 && strncasecmp(text, "ctrl-", 5) == 0 &&
 		 strchr(keys, toupper((unsigned char)text[5])))
-		settings->hot_key = (char)(text[5] & 0x1f);
-	else
+		*hot_key = (char)(text[5] & 0x1f);
+	else if (node)
 		return versioned_error(file, node, "expected a key such as ctrl-g, or none");
 	return 0;
 }
 
-static int read_notify_word(struct versioned *file, const yaml_node_t *node, void *out)
+static int read_notify(const struct versioned *file, struct strv *notify)
 {
-	struct strv *notify = out;
+	const struct node *words = node_get(file->document.root, "notify");
 
-	if (node->type != YAML_SCALAR_NODE)
-		return versioned_error(file, node, "expected a word of the command");
-	/* PATH often has a folder of the workspace in it, where the run can put a program. */
-	if (notify->count == 0 && versioned_text(node)[0] != '/')
-		return versioned_error(file, node, "the notify command needs an absolute path");
-	strv_add(notify, versioned_text(node));
+	for (size_t i = 0; i < node_item_count(words); i++) {
+		const struct node *word = node_item(words, i);
+
+		if (word->type != NODE_TEXT)
+			return versioned_error(file, word, "expected a word of the command");
+		/* PATH often has a folder of the workspace, where the run can put a program. */
+		if (i == 0 && word->text[0] != '/')
+			return versioned_error(file, word,
+					       "the notify command needs an absolute path");
+		strv_add(notify, word->text);
+	}
 	return 0;
-}
-
-static int read_notify(struct versioned *file, const yaml_node_t *node, void *out)
-{
-	struct settings *settings = out;
-
-	return versioned_list(file, node, read_notify_word, &settings->notify);
 }
 
 int settings_parse(struct settings *settings, const char *name, const struct buf *text,
 		   struct err *err)
 {
-	static const struct versioned_key keys[] = {
-		{ "hot_key", read_hot_key },
-		{ "notify", read_notify },
-		{ 0 },
-	};
+	static const char *const keys[] = { "version", "hot_key", "notify", NULL };
+	AUTO_VERSIONED struct versioned file = { name, err };
+	int rc = versioned_parse(&file, text, keys);
 
 	*settings = defaults;
-
-	int rc = versioned_parse(name, text, keys, settings, err);
+	if (rc == 0)
+		rc = read_hot_key(&file, &settings->hot_key);
+	if (rc == 0)
+		rc = read_notify(&file, &settings->notify);
 	if (rc < 0)
 		settings_fini(settings);
 	return rc;

@@ -139,7 +139,8 @@ json_t *shown_question(const struct questions_config *config, const char *id,
 	return question;
 }
 
-json_t *shown_verdict(const struct control_config *config, const struct audit_event *event)
+json_t *shown_verdict(const struct control_config *config, const struct audit_event *event,
+		      int64_t time_us)
 {
 	const struct {
 		const char *key;
@@ -149,11 +150,10 @@ json_t *shown_verdict(const struct control_config *config, const struct audit_ev
 		{ "detail", event->detail }, { "reasons", event->reasons },
 		{ "stack", event->stack },
 	};
-	json_t *verdict =
-		xcheck(json_pack("{ss sf si ss? ss ss? sf}", "run", config->run_id, "time",
-				 (double)clock_wall_us() / 1e6, "pid", event->pid, "op", event->op,
-				 "verdict", event->allowed ? "allow" : "deny", "decided_by",
-				 event->decided_by, "score", event->score));
+	json_t *verdict = xcheck(json_pack("{ss sf si ss? ss ss? sf}", "run", config->run_id,
+					   "time", (double)time_us / 1e6, "pid", event->pid, "op",
+					   event->op, "verdict", event->allowed ? "allow" : "deny",
+					   "decided_by", event->decided_by, "score", event->score));
 
 	for (size_t i = 0; i < ARRAY_LEN(fields); i++)
 		json_object_set_new(verdict, fields[i].key,

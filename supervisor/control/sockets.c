@@ -129,6 +129,24 @@ int sockets_list(const char *dir, struct strv *run_ids, struct err *err)
 	return 0;
 }
 
+int sockets_attend(const char *dir, struct err *err)
+{
+	struct flock lock = { .l_type = F_RDLCK };
+	AUTO_CLOSE int fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	if (fd < 0 || fcntl(fd, F_OFD_SETLK, &lock) < 0)
+		return err_sys(err, errno, "lock '%s'", dir);
+	return fd_take(&fd);
+}
+
+bool sockets_are_attended(const char *dir)
+{
+	struct flock lock = { .l_type = F_WRLCK };
+	AUTO_CLOSE int fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	return fd >= 0 && fcntl(fd, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
 pid_t sockets_peer(int fd)
 {
 	struct ucred peer;

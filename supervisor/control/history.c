@@ -1,0 +1,42 @@
+#include "supervisor/control/history.h"
+
+#include "common/alloc.h"
+#include "common/json.h"
+#include "supervisor/audit/store.h"
+
+static const char query[] =
+	"SELECT * FROM (SELECT id, run_id AS run, (julianday(time) - 2440587.5) * 86400 AS time,"
+	" pid, exe, op, target, verdict, decided_by, score, reasons, stack, detail"
+	" FROM events ORDER BY id DESC LIMIT 300) AS last"
+	" WHERE (SELECT ended FROM runs WHERE runs.id = last.run) NOTNULL ORDER BY id";
+
+static json_t *json_of_column(sqlite3_stmt *row, int column)
+{
+	struct field field = field_of_column(row, column);
+
+	if (field.type == SQLITE_INTEGER)
+		return json_integer(field.integer);
+	if (field.type == SQLITE_FLOAT)
+		return json_real(field.real);
+	return json_from_text(column_text(row, column));
+}
+
+int history_load(struct model *model, const char *state_dir, struct err *err)
+{
+	AUTO_STORE struct store store;
+	int rc = store_init(&store, state_dir, STORE_READ, err);
+
+	if (rc < 0)
+		return rc;
+
+	AUTO_ROWS sqlite3_stmt *rows = store_query(&store, query, NO_FIELDS);
+	while (store_next(&store, rows)) {
+		json_auto_t *verdict = xcheck(json_object());
+
+		for (int i = 0; i < sqlite3_column_count(rows); i++)
+			json_object_set_new(verdict, sqlite3_column_name(rows, i),
+					    json_of_column(rows, i));
+		model_add_verdict(model, verdict);
+	}
+	return store_status(&store, err);
+}

@@ -1,0 +1,18 @@
+/* The pages that say all that is known about one thing. */
+#ifndef PPSUP_TUI_DETAILS_H
+#define PPSUP_TUI_DETAILS_H
+
+#include "tui/page.h"
+#include "tui/view.h"
+
+void details_of_question(struct page *page, const struct model *model, const json_t *question);
+void details_of_verdict(struct page *page, const struct model *model, const json_t *verdict);
+void details_of_run(struct page *page, const struct model *model, const json_t *run);
+
+/* What an answer that outlasts its question will cover. */
+void details_of_choice(struct page *page, const struct model *model, const json_t *question,
+		       const struct choice *choice);
+
+void details_of_keys(struct page *page);
+
+#endif

@@ -1,0 +1,314 @@
+#include "tui/view.h"
+
+#include <limits.h>
+#include <sys/param.h>
+#include <wchar.h>
+
+#include "common/alloc.h"
+#include "common/strv.h"
+#include "common/text.h"
+#include "tui/member.h"
+
+#define KEY_REPEAT_US 80000
+#define SEARCH_MOST 200
+#define CTRL_C 0x03
+
+const struct choice view_choices[] = {
+	{ 'a', "once", .allow = true, .label = "approve once" },
+	{ 'r', "run", .allow = true, .label = "approve for this run" },
+	{ 'A', "always", .allow = true, .label = "approve always" },
+	{ 'f', "run", .allow = true, .dir = true,
+	  .label = "approve the folder or host for this run" },
+	{ 'F', "always", .allow = true, .dir = true, .label = "approve the folder or host always" },
+	{ 'd', "once", .label = "deny once" },
+	{ 'D', "run", .label = "deny for this run" },
+	{ 'N', "always", .label = "deny always" },
+	{ 'x', "run", .dir = true, .label = "deny the folder or host for this run" },
+	{ 'X', "always", .dir = true, .label = "deny the folder or host always" },
+	{ 'K', "once", .kill = true, .label = "deny and kill the run" },
+	{ 0 },
+};
+
+const char *const view_filter_keys[FILTER_KINDS] = { "verdict", "op", "run" };
+
+static void set_text(struct buf *buf, const char *text)
+{
+	buf_fini(buf);
+	buf_add_text(buf, text);
+}
+
+static bool passes_filters(const struct view *view, const json_t *verdict)
+{
+	static const char *const searched[] = { "target", "exe", "op",	      "reasons",
+						"detail", "run", "decided_by" };
+
+	for (size_t i = 0; i < FILTER_KINDS; i++)
+		if (view->filters[i].len > 0 &&
+		    !text_equal(member_text(verdict, view_filter_keys[i]), view->filters[i].data))
+			return false;
+	for (size_t i = 0; i < ARRAY_LEN(searched); i++)
+		if (strcasestr(member_text(verdict, searched[i]), buf_text(&view->search)))
+			return true;
+	return false;
+}
+
+json_t *view_items(const struct view *view, enum tab tab)
+{
+	const struct model *model = view->model;
+
+	if (tab != TAB_VERDICTS)
+		return json_incref(tab == TAB_WAITING ? model->questions : model->runs);
+
+	json_t *items = xcheck(json_array());
+	for (size_t i = json_array_size(model->verdicts); i-- > 0;)
+		if (passes_filters(view, json_array_get(model->verdicts, i)))
+			json_array_append(items, json_array_get(model->verdicts, i));
+	return items;
+}
+
+size_t view_position(const struct view *view, enum tab tab, const json_t *items)
+{
+	size_t position = model_index(items, buf_text(&view->selected[tab]));
+
+	return position < json_array_size(items) ? position : 0;
+}
+
+static const json_t *selected_question(const struct view *view)
+{
+	return model_find(view->model->questions, buf_text(&view->selected[TAB_WAITING]));
+}
+
+static const json_t *first_question(const struct view *view)
+{
+	const json_t *question;
+	size_t i;
+
+	json_array_foreach(view->model->questions, i,
+			   question) if (view->own_run &&
+					 text_equal(member_text(question, "run"),
+						    view->own_run)) return question;
+	return json_array_get(view->model->questions, 0);
+}
+
+static void note_list(struct view *view, int64_t now_us)
+{
+	AUTO_BUF struct buf ids = { 0 };
+	const json_t *question;
+	size_t i;
+
+	json_array_foreach(view->model->questions, i, question)
+		buf_printf(&ids, "%s ", member_text(question, "id"));
+	if (!text_equal(buf_text(&ids), buf_text(&view->listed)))
+		view->list_changed_us = now_us;
+	set_text(&view->listed, buf_text(&ids));
+}
+
+/* The selection is an id, so the list can change around it. It moves only when that one goes. */
+void view_sync(struct view *view, int64_t now_us)
+{
+	note_list(view, now_us);
+	if (selected_question(view))
+		return;
+	set_text(&view->selected[TAB_WAITING], member_text(first_question(view), "id"));
+	view->answers_from_us = now_us + VIEW_SETTLE_US;
+	if (view->mode == MODE_CONFIRM) {
+		view->mode = MODE_BROWSE;
+		model_set_notice(view->model, true, "that question no longer waits");
+	}
+	if (view->tab == TAB_WAITING && view->mode == MODE_BROWSE)
+		view->scroll = 0;
+}
+
+static json_t *make_answer(const json_t *question, const struct choice *choice)
+{
+	return xcheck(json_pack("{ss ss sb sb sb}", "id", member_text(question, "id"), "scope",
+				choice->scope, "allow", choice->allow, "dir", choice->dir, "kill",
+				choice->kill));
+}
+
+static json_t *choose(struct view *view, const struct choice *choice, int64_t now_us)
+{
+	const json_t *question = selected_question(view);
+	bool too_soon = now_us < view->answers_from_us;
+
+	/* A key that is held down must not work its way through the list. */
+	if (too_soon && now_us - view->last_choice_us < KEY_REPEAT_US)
+		view->answers_from_us = now_us + VIEW_SETTLE_US;
+	view->last_choice_us = now_us;
+	if (!question) {
+		model_set_notice(view->model, true, "nothing is waiting");
+	} else if (too_soon) {
+		model_set_notice(view->model, true,
+				 "the list has just changed; look, and press again");
+	} else if (choice->dir && !json_object_get(question, "dir_covers")) {
+		model_set_notice(view->model, true, "this question can only be answered by itself");
+	} else if (text_equal(choice->scope, "once") && !choice->kill) {
+		return make_answer(question, choice);
+	} else {
+		view->mode = MODE_CONFIRM;
+		view->confirming = choice;
+		view->scroll = 0;
+	}
+	return NULL;
+}
+
+static void move_selection(struct view *view, long by)
+{
+	json_auto_t *items = view_items(view, view->tab);
+	long wanted = (long)view_position(view, view->tab, items) + by;
+	size_t position = (size_t)MAX(MIN(wanted, (long)json_array_size(items) - 1), 0);
+	bool follows = view->tab == TAB_VERDICTS && position == 0;
+
+	set_text(&view->selected[view->tab],
+		 follows ? "" : member_text(json_array_get(items, position), "id"));
+	/* The row that the user was aiming at may have just become another question. */
+	view->answers_from_us = MAX(view->answers_from_us, view->list_changed_us + VIEW_SETTLE_US);
+	view->scroll = 0;
+}
+
+/* Steps through the values that occur, and back to "any". */
+static void cycle_filter(struct view *view, enum filter_kind kind)
+{
+	AUTO_STRV struct strv values = { 0 };
+	const json_t *verdict;
+	size_t i;
+
+	json_array_foreach(view->model->verdicts, i, verdict)
+		strv_add(&values, member_text(verdict, view_filter_keys[kind]));
+	strv_sort_unique(&values);
+	for (i = 0; i < values.count; i++)
+		if (strcmp(values.items[i], buf_text(&view->filters[kind])) > 0)
+			break;
+	set_text(&view->filters[kind], i < values.count ? values.items[i] : "");
+}
+
+static void clear_filters(struct view *view)
+{
+	buf_fini(&view->search);
+	for (size_t i = 0; i < FILTER_KINDS; i++)
+		buf_fini(&view->filters[i]);
+}
+
+static void press_in_verdicts(struct view *view, uint32_t key)
+{
+	static const uint32_t filter_keys[FILTER_KINDS] = { 'v', 'o', 'u' };
+
+	for (enum filter_kind kind = 0; kind < FILTER_KINDS; kind++)
+		if (key == filter_keys[kind])
+			cycle_filter(view, kind);
+	if (key == PRESS_ESCAPE)
+		clear_filters(view);
+}
+
+static void press_in_search(struct view *view, uint32_t key)
+{
+	struct buf *search = &view->search;
+	char bytes[MB_LEN_MAX];
+
+	if (key == '\r' || key == PRESS_ESCAPE)
+		view->mode = MODE_BROWSE;
+	if (key == PRESS_ESCAPE) {
+		buf_fini(search);
+	} else if (key == PRESS_BACKSPACE && search->len > 0) {
+		size_t len = search->len - 1;
+
+		while (len > 0 && (search->data[len] & 0xc0) == 0x80)
+			len--;
+		buf_truncate(search, len);
+	} else if (key >= ' ' && key != PRESS_BACKSPACE && key < PRESS_UP &&
+		   search->len < SEARCH_MOST) {
+		size_t len = wcrtomb(bytes, (wchar_t)key, NULL);
+
+		buf_add(search, bytes, len <= sizeof(bytes) ? len : 0);
+	}
+}
+
+static void show_tab(struct view *view, unsigned int tab)
+{
+	view->tab = tab % TAB_COUNT;
+	view->scroll = 0;
+}
+
+static void navigate(struct view *view, uint32_t key)
+{
+	static const struct {
+		uint32_t key, letter;
+		long by;
+	} moves[] = {
+		{ PRESS_UP, 'k', -1 },
+		{ PRESS_DOWN, 'j', 1 },
+		{ PRESS_HOME, 'g', -INT_MAX },
+		{ PRESS_END, 'G', INT_MAX },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(moves); i++)
+		if (key == moves[i].key || key == moves[i].letter)
+			move_selection(view, moves[i].by);
+	if (key >= '1' && key < '1' + TAB_COUNT) {
+		show_tab(view, key - '1');
+	} else if (key == '\t' || key == PRESS_RIGHT || key == PRESS_LEFT) {
+		show_tab(view, view->tab + (key == PRESS_LEFT ? TAB_COUNT - 1 : 1));
+	} else if (key == '/') {
+		show_tab(view, TAB_VERDICTS);
+		buf_fini(&view->search);
+		view->mode = MODE_SEARCH;
+	} else if (key == '?') {
+		view->mode = MODE_HELP;
+		view->scroll = 0;
+	} else if (key == 'q') {
+		view->done = true;
+	}
+}
+
+static json_t *press_in_browse(struct view *view, uint32_t key, int64_t now_us)
+{
+	for (const struct choice *choice = view_choices; choice->key; choice++)
+		if (view->tab == TAB_WAITING && key == (uint32_t)choice->key)
+			return choose(view, choice, now_us);
+	if (view->tab == TAB_VERDICTS)
+		press_in_verdicts(view, key);
+	navigate(view, key);
+	return NULL;
+}
+
+static bool scroll_details(struct view *view, uint32_t key)
+{
+	if (key == PRESS_PAGE_DOWN || key == ' ')
+		view->scroll += view->scroll_step;
+	else if (key == PRESS_PAGE_UP || key == 'b')
+		view->scroll -= MIN(view->scroll, view->scroll_step);
+	else
+		return false;
+	return true;
+}
+
+json_t *view_press(struct view *view, uint32_t key, int64_t now_us)
+{
+	bool confirmed = view->mode == MODE_CONFIRM && key == 'y';
+
+	buf_fini(&view->model->notice);
+	if (key == CTRL_C || (view->quit_key && key == (uint32_t)view->quit_key)) {
+		view->done = true;
+	} else if (view->is_hidden) {
+		view->done = key == 'q';
+		return NULL;
+	} else if (view->mode == MODE_SEARCH) {
+		press_in_search(view, key);
+	} else if (scroll_details(view, key)) {
+		return NULL;
+	} else if (view->mode == MODE_BROWSE) {
+		return press_in_browse(view, key, now_us);
+	} else {
+		view->mode = MODE_BROWSE;
+		view->scroll = 0;
+	}
+	return confirmed ? make_answer(selected_question(view), view->confirming) : NULL;
+}
+
+void view_fini(struct view *view)
+{
+	clear_filters(view);
+	buf_fini(&view->listed);
+	for (size_t i = 0; i < TAB_COUNT; i++)
+		buf_fini(&view->selected[i]);
+}
