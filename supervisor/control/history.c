@@ -12,12 +12,12 @@ static const char query[] =
 
 static json_t *json_of_column(sqlite3_stmt *row, int column)
 {
-	struct field field = field_of_column(row, column);
+	struct cell cell = cell_of_column(row, column);
 
-	if (field.type == SQLITE_INTEGER)
-		return json_integer(field.integer);
-	if (field.type == SQLITE_FLOAT)
-		return json_real(field.real);
+	if (cell.type == SQLITE_INTEGER)
+		return json_integer(cell.integer);
+	if (cell.type == SQLITE_FLOAT)
+		return json_real(cell.real);
 	return json_from_text(column_text(row, column));
 }
 
@@ -29,7 +29,7 @@ int history_load(struct model *model, const char *state_dir, struct err *err)
 	if (rc < 0)
 		return rc;
 
-	AUTO_ROWS sqlite3_stmt *rows = store_query(&store, query, NO_FIELDS);
+	AUTO_ROWS sqlite3_stmt *rows = store_query(&store, query, NO_CELLS);
 	while (store_next(&store, rows)) {
 		json_auto_t *verdict = xcheck(json_object());
 
