@@ -52,5 +52,6 @@ ppsup_SOURCES += \
 	supervisor/cli/log_read.c \
 	supervisor/cli/log_upkeep.c
 
-UNIT_TESTS += tests/unit/limits
+UNIT_TESTS += tests/unit/audit tests/unit/limits
 EXTRA_PROGRAMS += bench/audit_load
+EXTRA_DIST += bench/audit.py

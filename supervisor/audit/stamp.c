@@ -2,15 +2,19 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <time.h>
 
 #include "common/text.h"
 #include "common/units.h"
 
+#define LAST_MS INT64_C(253402300799999) /* a year of five digits would sort first */
+
 struct stamp stamp_at(int64_t wall_us)
 {
-	time_t seconds = wall_us > 0 ? wall_us / 1000000 : 0;
-	int ms = wall_us > 0 ? (int)(wall_us / 1000 % 1000) : 0;
+	int64_t wall_ms = MIN(MAX(wall_us / 1000, 0), LAST_MS);
+	time_t seconds = wall_ms / 1000;
+	int ms = (int)(wall_ms % 1000);
 	struct stamp stamp;
 	struct tm tm;
 

@@ -308,6 +308,8 @@ int store_init(struct store *store, const char *state_dir, enum store_mode mode,
 				 .lock_fd = -1,
 				 .patience_ms = PATIENCE_MS,
 				 .wal_next_checkpoint = WAL_PAGES_AT_WORK };
+	/* Counting takes a lock in every allocation. Only the first call has any effect. */
+	sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
 	if (mode == STORE_EMPTY)
 		open_empty(store);
 	else if (mode == STORE_READ)
