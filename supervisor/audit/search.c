@@ -30,6 +30,9 @@
 #define NUMBER "?13"
 #define FIRST_OP 14
 
+/* Its index keeps a run's ids in order, so they are never gathered first. */
+static const char run_source[] = IDS_BY("event_by_run") "run = " RUN;
+
 struct search {
 	struct store *store;
 	const struct event_filter *filter;
@@ -158,7 +161,7 @@ static void require_all(struct search *search, const struct event_filter *filter
 		require(search, "+op IN ('connect', 'http') AND host_matches(target)",
 			IDS_BY("event_by_op") "op IN ('connect', 'http')");
 	if (filter->run)
-		require(search, "run = " RUN, IDS_BY("event_by_run") "run = " RUN);
+		require(search, "run = " RUN, run_source);
 	if (filter->since || filter->until)
 		require(search, "+time >= " SINCE " AND +time <= " UNTIL,
 			IDS_BY("event_by_time") "time >= " SINCE " AND time <= " UNTIL);
@@ -186,6 +189,8 @@ static void choose_source(struct search *search)
 			search->best_source = search->sources.items[i];
 		}
 	}
+	if (search->best_source && text_equal(search->best_source, run_source))
+		search->best_source = NULL;
 }
 
 struct search *search_new(struct store *store, const struct event_filter *filter)
@@ -220,7 +225,10 @@ static sqlite3_stmt *select_events(struct search *search, const char *columns, c
 	search->up_to = ask(search, "SELECT max(id) FROM event_log", 0);
 	buf_printf(&sql,
 		   "SELECT %s FROM event_log e %s CROSS JOIN run_log r ON number = run WHERE ",
-		   columns, search->best_source ? "NOT INDEXED" : "");
+		   columns,
+		   search->best_source ? "NOT INDEXED" :
+		   search->filter->run ? "INDEXED BY event_by_run" :
+					 "");
 	if (search->best_source)
 		buf_printf(&sql, "e.id IN (%s) AND +e.id > " AFTER " AND +e.id <= " UP_TO,
 			   search->best_source);
@@ -243,7 +251,7 @@ void search_keep_last(struct search *search, int64_t count)
 bool search_next_page(struct search *search, search_formatter *format, struct buf *out)
 {
 	/* Rows are in order of time only roughly, so this takes the whole of that index's range. */
-	if (!search->best_source && !search->after && search->filter->since)
+	if (search->filter->since && !search->filter->run && !search->best_source && !search->after)
 		search->after = ask(
 			search,
 			"SELECT min(+id) - 1 FROM (" IDS_BY("event_by_time") "time >= " SINCE ")",
