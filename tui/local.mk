@@ -12,3 +12,5 @@ libppsup_a_SOURCES += \
 	tui/words.c tui/words.h
 
 ppsup_SOURCES += supervisor/cli/console.c
+
+UNIT_TESTS += tests/unit/console

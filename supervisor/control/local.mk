@@ -23,3 +23,5 @@ libppsup_a_SOURCES += \
 ppsup_SOURCES += supervisor/cli/answers.c supervisor/cli/approve.c supervisor/cli/grant.c \
 	supervisor/cli/kill.c supervisor/cli/pending.c supervisor/cli/ps.c \
 	supervisor/cli/reload.c supervisor/cli/token.c
+
+UNIT_TESTS += tests/unit/answers tests/unit/questions
