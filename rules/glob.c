@@ -6,8 +6,7 @@
 #include "common/strv.h"
 #include "common/text.h"
 
-/* The "]" of the class that opens at `at`, or NULL. The first member may itself be "]". */
-static const char *class_end(const char *at, const char *end)
+const char *glob_class_end(const char *at, const char *end)
 {
 	at += at + 1 < end && (at[1] == '!' || at[1] == '^') ? 2 : 1;
 	return at + 1 < end ? memchr(at + 1, ']', (size_t)(end - at - 1)) : NULL;
@@ -33,7 +32,7 @@ static bool match_item(const char **pattern, const char *pattern_end, const char
 		       const char *name_end)
 {
 	const char *at = *pattern;
-	const char *close = *at == '[' ? class_end(at, pattern_end) : NULL;
+	const char *close = *at == '[' ? glob_class_end(at, pattern_end) : NULL;
 	bool wild = close || *at == '?';
 
 	if (*at == '\\' && at + 1 < pattern_end)
@@ -151,7 +150,7 @@ static int check_name(const char *name, struct err *err)
 	for (const char *at = name; at < end; at++) {
 		if (at[0] == '*' && at[1] == '*')
 			return err_set(err, EINVAL, "** must be a whole name, as in **/*.pem");
-		if (*at == '[' && !(at = class_end(at, end)))
+		if (*at == '[' && !(at = glob_class_end(at, end)))
 			return err_set(err, EINVAL,
 				       "a [ is not closed; write \\[ for the character");
 		if (*at == '\\' && ++at == end)

@@ -27,6 +27,9 @@ struct glob_match glob_match(const char *glob, const char *path);
 /* One name against one pattern. Neither need be terminated. */
 bool glob_match_name(const char *pattern, size_t pattern_len, const char *name, size_t name_len);
 
+/* The "]" of the class that opens at `at`, or NULL. The first member may itself be "]". */
+const char *glob_class_end(const char *at, const char *end);
+
 /* Refuses a glob that would not match what its writer meant. */
 int glob_check(const char *glob, struct err *err);
 

@@ -1,4 +1,8 @@
 libppsup_a_SOURCES += \
+	rules/compare.c \
+	rules/compare.h \
+	rules/compare_files.c \
+	rules/compare_hosts.c \
 	rules/compose.c \
 	rules/compose.h \
 	rules/document.c \
@@ -8,6 +12,11 @@ libppsup_a_SOURCES += \
 	rules/glob.h \
 	rules/host.c \
 	rules/host.h \
+	rules/import.c \
+	rules/import.h \
+	rules/import_openshell.c \
+	rules/import_srt.c \
+	rules/importer.h \
 	rules/index.c \
 	rules/index.h \
 	rules/inference.c \
@@ -34,6 +43,11 @@ libppsup_a_SOURCES += \
 	rules/write.c \
 	rules/write.h
 
+ppsup_SOURCES += \
+	supervisor/cli/policy.c \
+	supervisor/cli/policy_size.c \
+	supervisor/cli/policy_size.h
+
 PROFILES = \
 	rules/profiles/claude-code.yaml \
 	rules/profiles/codex.yaml \
@@ -49,5 +63,9 @@ rules/shipped_profiles.c: rules/embed.sh $(PROFILES)
 	$(AM_V_GEN)$(MKDIR_P) rules && (cd $(srcdir) && sh rules/embed.sh shipped_profiles $(PROFILES)) \
 		>$@.new && mv $@.new $@
 
-UNIT_TESTS += tests/unit/ruling
+UNIT_TESTS += tests/unit/compose tests/unit/glob tests/unit/host tests/unit/layers tests/unit/ruling
 EXTRA_DIST += tests/unit/policies.h
+
+dist_man_MANS += man/ppsup-policy.5
+
+EXTRA_PROGRAMS += bench/ruling

@@ -84,9 +84,10 @@ static int add_literal(struct buf *out, const char *name, struct err *err)
 			c = (char)strtol((const char[]){ at[2], at[3], '\0' }, NULL, 16);
 			at += 3;
 		} else if (c == '\\') {
-			c = *++at;
+			at++;
+			c = (char)(isalnum((unsigned char)*at) ? '\0' : *at);
 		}
-		if (c == '\0' || c == '/' || (at > name && at[-1] == '\\' && isalnum(c & 0xff)))
+		if (c == '\0' || c == '/')
 			return err_set(err, EINVAL,
 				       "a backslash is misplaced; separate names by /");
 		buf_add_char(out, c);

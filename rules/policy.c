@@ -42,6 +42,48 @@ void policy_add_file_rule(struct policy *policy, size_t layer, enum file_kind ki
 	*ARRAY_PUSH(target->files, target->file_count) = rule;
 }
 
+static int compare_rules(const void *a, const void *b)
+{
+	const struct file_rule *first = *(struct file_rule *const *)a;
+	const struct file_rule *second = *(struct file_rule *const *)b;
+	int order = (int)first->kind - (int)second->kind;
+
+	if (order == 0)
+		order = strcmp(first->base, second->base);
+	return order ? order :
+		       strcmp(first->glob ? first->glob : "", second->glob ? second->glob : "");
+}
+
+static void file_rule_free(struct file_rule *rule)
+{
+	free(rule->base);
+	free(rule->glob);
+	free(rule);
+}
+
+void policy_sort_files(struct policy *policy)
+{
+	struct layer *layer = &policy->layers[0];
+	size_t count = layer->file_count;
+
+	if (count == 0)
+		return;
+	qsort(layer->files, count, sizeof(struct file_rule *), compare_rules);
+	file_index_free(layer->index);
+	layer->index = NULL;
+	layer->file_count = 0;
+	for (size_t i = 0; i < count; i++) {
+		struct file_rule *rule = layer->files[i];
+
+		if (i > 0 && compare_rules(&rule, &layer->files[layer->file_count - 1]) == 0) {
+			file_rule_free(rule);
+			continue;
+		}
+		file_index_add(&layer->index, rule, layer->file_count);
+		layer->files[layer->file_count++] = rule;
+	}
+}
+
 struct host_rule *policy_add_host_rule(struct policy *policy, size_t layer, const char *host,
 				       struct origin origin)
 {
@@ -175,11 +217,8 @@ void inference_fini(struct inference *inference)
 
 static void layer_fini(struct layer *layer)
 {
-	for (size_t i = 0; i < layer->file_count; i++) {
-		free(layer->files[i]->base);
-		free(layer->files[i]->glob);
-		free(layer->files[i]);
-	}
+	for (size_t i = 0; i < layer->file_count; i++)
+		file_rule_free(layer->files[i]);
 	for (size_t i = 0; i < layer->host_count; i++)
 		host_rule_free(layer->hosts[i]);
 	free(layer->files);

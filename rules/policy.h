@@ -143,6 +143,9 @@ const char *file_kind_name(enum file_kind kind);
 void policy_add_file_rule(struct policy *policy, size_t layer, enum file_kind kind,
 			  const char *base, const char *glob, struct origin origin);
 
+/* Sorts the first layer's paths by kind, grants before guards, and drops repeats. */
+void policy_sort_files(struct policy *policy);
+
 /* Adds a rule without ports for the caller to fill in. `host` is copied. */
 NEVER_NULL struct host_rule *policy_add_host_rule(struct policy *policy, size_t layer,
 						  const char *host, struct origin origin);

@@ -99,6 +99,14 @@ static unsigned int guarded_access(enum guard guard)
 	return guard == GUARD_NONE ? 0 : guard == GUARD_PROTECT ? ACCESS_WRITE : ACCESS_ALL;
 }
 
+/* What is left of an `ask` that a read grant lifted must not stand in for a write grant. */
+static unsigned int askable_access(const struct path_ruling *ruling)
+{
+	bool in_full = ruling->guarded && guard_of_kind[ruling->guarded->kind] == ruling->guard;
+
+	return in_full ? guarded_access(ruling->guard) : 0;
+}
+
 struct path_ruling ruling_for_path_in_layer(const struct policy *policy, size_t layer,
 					    const char *path)
 {
@@ -114,7 +122,7 @@ struct path_ruling ruling_for_path_in_layer(const struct policy *policy, size_t 
 	if (ruling.guard == GUARD_DENY)
 		ruling.refused = ACCESS_ALL;
 	else if (policy->unlisted == UNLISTED_DENY)
-		ruling.refused = ACCESS_ALL & ~(ruling.access | guarded_access(ruling.guard));
+		ruling.refused = ACCESS_ALL & ~(ruling.access | askable_access(&ruling));
 	return ruling;
 }
 

@@ -33,7 +33,7 @@ static int read_port(struct reader *reader, const char *text, void *target)
 }
 
 /* The tracer knows a program by its real path, so a link stands for its target as well. */
-static int read_binary(struct reader *reader, const char *text, void *target)
+int section_read_binary(struct reader *reader, const char *text, void *target)
 {
 	struct strv *binaries = target;
 	AUTO_FREE char *path = NULL;
@@ -53,7 +53,7 @@ static int read_binary(struct reader *reader, const char *text, void *target)
 	return schema_check_room(reader, binaries->count - 1);
 }
 
-static int read_method(struct reader *reader, const char *text, void *methods)
+int section_read_method(struct reader *reader, const char *text, void *methods)
 {
 	static const char *const known[] = {
 		"GET",	 "HEAD",   "POST",     "PUT",	    "PATCH", "DELETE", "OPTIONS",
@@ -71,7 +71,7 @@ static int read_method(struct reader *reader, const char *text, void *methods)
 	return 0;
 }
 
-static int read_request_path(struct reader *reader, const char *text, void *paths)
+int section_read_request_path(struct reader *reader, const char *text, void *paths)
 {
 	if (text[0] != '/' && !text_after(text, "**"))
 		return reader_fail(reader, "the request path '%s' must start with /", text);
@@ -89,9 +89,9 @@ static int read_http(struct reader *reader, const struct node *node, void *targe
 {
 	static const struct field fields[] = {
 		{ "methods", FIELD_LIST | FIELD_FILLED, offsetof(struct http_rule, methods),
-		  .text = read_method },
+		  .text = section_read_method },
 		{ "paths", FIELD_LIST | FIELD_FILLED, offsetof(struct http_rule, paths),
-		  .text = read_request_path },
+		  .text = section_read_request_path },
 		{ NULL },
 	};
 	struct host_rule *rule = target;
@@ -123,7 +123,7 @@ int section_read_host_rule(struct reader *reader, const struct node *node, UNUSE
 		{ "ports", FIELD_LIST | FIELD_FILLED, offsetof(struct draft, rule),
 		  .text = read_port },
 		{ "binaries", FIELD_LIST | FIELD_FILLED, offsetof(struct draft, rule.binaries),
-		  .text = read_binary },
+		  .text = section_read_binary },
 		{ "http", FIELD_LIST | FIELD_FILLED, offsetof(struct draft, rule),
 		  .value = read_http },
 		{ "deny", 0, offsetof(struct draft, rule.deny), .text = schema_read_bool },

@@ -16,6 +16,11 @@ value_reader section_read_host_rule;
 value_reader section_read_credential;
 value_reader section_read_inference;
 
+/* Parts of a host rule. The target of each is a struct strv. */
+text_reader section_read_binary;
+text_reader section_read_method;
+text_reader section_read_request_path;
+
 /* section_settings.c */
 text_reader section_read_unlisted;
 value_reader section_read_syscalls;

@@ -1,0 +1,228 @@
+#include <errno.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/alloc.h"
+#include "common/json.h"
+#include "common/say.h"
+#include "common/text.h"
+#include "rules/compare.h"
+#include "rules/compose.h"
+#include "rules/document.h"
+#include "rules/import.h"
+#include "rules/load.h"
+#include "rules/spelling.h"
+#include "rules/write.h"
+#include "supervisor/cli/policy_size.h"
+#include "supervisor/cli/verbs.h"
+#include "supervisor/run/dirs.h"
+
+struct options {
+	bool json;
+};
+
+static const struct option_spec specs[] = {
+	{ "json", OPTION_FLAG, offsetof(struct options, json), NULL,
+	  "size and diff: one JSON object a line" },
+	{ 0 },
+};
+
+struct request {
+	struct policy_context context;
+	char *const *files;
+	size_t file_count;
+	bool json;
+};
+
+/* The first may name a shipped profile, unless a file has that name. */
+static int compose(const struct policy_context *context, char *const *files, size_t count,
+		   struct policy **policy, struct err *err)
+{
+	struct policy_options options = { 0 };
+
+	if (policy_is_profile(files[0]) && access(files[0], F_OK) < 0)
+		options.profile = files[0];
+	for (size_t i = options.profile ? 1 : 0; i < count; i++)
+		strv_add(&options.policies, files[i]);
+
+	int rc = policy_compose(&options, context, policy, err);
+	strv_fini(&options.policies);
+	return rc;
+}
+
+/* A run skips such a grant, which is right for a profile and often a typing error in a file. */
+static void mention_missing(const struct layer *layer)
+{
+	struct stat st;
+
+	for (size_t i = 0; i < layer->file_count; i++) {
+		const struct file_rule *rule = layer->files[i];
+
+		if (rule->kind < FILES_PRIVATE && !text_after(rule->origin.source, "profile ") &&
+		    stat(rule->base, &st) < 0 && errno == ENOENT)
+			say("%s:%u: note: %s does not exist here", rule->origin.source,
+			    rule->origin.line, rule->base);
+	}
+}
+
+static int check(const struct request *request, struct err *err)
+{
+	AUTO_POLICY struct policy *policy = NULL;
+	int rc = compose(&request->context, request->files, request->file_count, &policy, err);
+
+	if (rc < 0)
+		return rc;
+	for (size_t i = 0; i < policy->layer_count; i++) {
+		mention_missing(&policy->layers[i]);
+		print_line("%s: ok", policy->layers[i].source);
+	}
+	return 0;
+}
+
+static int show(const struct request *request, struct err *err)
+{
+	AUTO_POLICY struct policy *policy = NULL;
+	AUTO_BUF struct buf text = { 0 };
+	int rc = compose(&request->context, request->files, request->file_count, &policy, err);
+
+	if (rc < 0)
+		return rc;
+	policy_write(policy, WRITE_ORIGINS, &text);
+	print_raw("%s", buf_text(&text));
+	return 0;
+}
+
+static int size(const struct request *request, struct err *err)
+{
+	AUTO_POLICY struct policy *policy = NULL;
+	int rc = compose(&request->context, request->files, request->file_count, &policy, err);
+
+	if (rc == 0)
+		policy_size_print(policy, request->json);
+	return rc;
+}
+
+static void print_change(const struct change *change, bool json)
+{
+	static const char *const words[] = {
+		[DIRECTION_NEITHER] = "changed",
+		[DIRECTION_NARROWER] = "narrower",
+		[DIRECTION_WIDER] = "wider",
+	};
+
+	if (json)
+		json_print_line(json_pack(
+			"{ss ss so so so}", "change", words[change->direction], "section",
+			change->section, "subject", json_from_text(change->subject), "before",
+			json_from_text(change->before), "after", json_from_text(change->after)));
+	else
+		print_line("%-9s %s: %s: %s -> %s", words[change->direction], change->section,
+			   change->subject, change->before, change->after);
+}
+
+static int diff(const struct request *request, struct err *err)
+{
+	/* The answer must not depend on the machine that CI happens to use. */
+	struct policy_context context = { request->context.workspace, request->context.home };
+	AUTO_POLICY struct policy *before = NULL;
+	AUTO_POLICY struct policy *after = NULL;
+	int rc = compose(&context, request->files, 1, &before, err);
+
+	if (rc < 0 || (rc = compose(&context, request->files + 1, 1, &after, err)) < 0)
+		return rc;
+
+	CLEANUP(comparison_fini) struct comparison comparison = { before, after };
+	rc = policy_compare(&comparison, err);
+	for (size_t i = 0; rc >= 0 && i < comparison.count; i++) {
+		print_change(&comparison.changes[i], request->json);
+		rc |= comparison.changes[i].direction == DIRECTION_WIDER;
+	}
+	return rc;
+}
+
+static int import(const struct request *request, struct err *err)
+{
+	AUTO_POLICY struct policy *policy =
+		policy_new(request->context.workspace, request->context.home);
+	AUTO_BUF struct buf input = { 0 };
+	AUTO_BUF struct buf text = { 0 };
+	AUTO_STRV struct strv notes = { 0 };
+	const char *file = request->files[0];
+	int rc = document_read_file(file, &input, err);
+
+	if (rc < 0 ||
+	    (rc = policy_import(policy, file, buf_text(&input), input.len, &notes, err)) < 0)
+		return rc;
+	for (size_t i = 0; i < notes.count; i++) {
+		say("%s", notes.items[i]);
+		print_line("# %s", notes.items[i]);
+	}
+	policy_write(policy, 0, &text);
+	print_raw("%s", buf_text(&text));
+	return 0;
+}
+
+static const struct action {
+	const char *name;
+	size_t operands; /* 0: one or more */
+	bool has_json;
+	int (*run)(const struct request *request, struct err *err);
+} actions[] = {
+	{ "check", 0, false, check }, { "show", 0, false, show },     { "size", 0, true, size },
+	{ "diff", 2, true, diff },    { "import", 1, false, import },
+};
+
+static const struct action *find_action(const char *name, struct err *err)
+{
+	AUTO_STRV struct strv names = { 0 };
+
+	for (size_t i = 0; i < ARRAY_LEN(actions); i++) {
+		if (text_equal(actions[i].name, name))
+			return &actions[i];
+		strv_add(&names, actions[i].name);
+	}
+	spelling_explain(err, "action", name, &names);
+	return NULL;
+}
+
+static int run(const void *given, const struct strv *operands, struct err *err)
+{
+	const struct options *options = given;
+	AUTO_DIRS struct dirs dirs = { 0 };
+
+	if (operands->count == 0)
+		return verb_usage_error(&verb_policy, err);
+
+	const struct action *action = find_action(operands->items[0], err);
+	size_t count = operands->count - 1;
+	if (!action)
+		return -EINVAL;
+	if (count == 0 || (action->operands && count != action->operands))
+		return err_set(err, EINVAL, "policy %s takes %s", action->name,
+			       action->operands == 2 ? "two files" : "a file");
+	if (options->json && !action->has_json)
+		return err_set(err, EINVAL, "policy %s has no --json", action->name);
+
+	AUTO_FREE char *workspace = getcwd(NULL, 0);
+	int rc = workspace ? dirs_init(&dirs, err) : err_sys(err, errno, "find the current folder");
+	if (rc < 0)
+		return rc;
+
+	struct request request = { { workspace, dirs.home, NULL, SYSTEM_POLICY },
+				   operands->items + 1,
+				   count,
+				   options->json };
+	return action->run(&request, err);
+}
+
+const struct verb verb_policy = {
+	.name = "policy",
+	.summary = "check, show, measure, compare or import a policy",
+	.usage = "check|show|size FILE... | diff A B | import FILE",
+	.example = "ppsup policy show default\n"
+		   "ppsup policy diff old.yaml new.yaml   # exits 1 if the second is wider\n"
+		   "ppsup policy import ~/.srt-settings.json > policy.yaml",
+	.groups = { { specs, 0 } },
+	.options_size = sizeof(struct options),
+	.run = run,
+};
