@@ -213,6 +213,35 @@ static void compare_crossings(struct comparison *comparison)
 				       "may overlap");
 }
 
+/* Another guard may cover the samples of one that has gone, and yet be lifted further down. */
+static void compare_lost_guards(struct comparison *comparison)
+{
+	const struct layer *before = comparison->before->layers;
+	const struct layer *after = comparison->after->layers;
+	struct map strictest = { 0 };
+
+	for (size_t i = 0; i < after->file_count; i++) {
+		struct file_rule *rule = after->files[i];
+		AUTO_FREE char *path = pathspec_spell(comparison->after, rule->base, rule->glob);
+		const struct file_rule *other = map_get(&strictest, path, strlen(path));
+
+		if (!other || other->kind < rule->kind)
+			map_put(&strictest, path, strlen(path), rule);
+	}
+	for (size_t i = 0; i < before->file_count; i++) {
+		const struct file_rule *rule = before->files[i];
+		AUTO_FREE char *path = pathspec_spell(comparison->after, rule->base, rule->glob);
+		const struct file_rule *heir = map_get(&strictest, path, strlen(path));
+
+		if ((rule->kind == FILES_PROTECT || rule->kind == FILES_ASK) &&
+		    (!heir || heir->kind < rule->kind) &&
+		    ruling_for_path(comparison->after, rule->base).guard != GUARD_DENY)
+			comparison_add(comparison, DIRECTION_WIDER, "files", path,
+				       file_kind_name(rule->kind), "gone");
+	}
+	map_fini(&strictest, NULL);
+}
+
 void compare_files(struct comparison *comparison)
 {
 	bool wider = false;
@@ -221,6 +250,8 @@ void compare_files(struct comparison *comparison)
 	compare_rules(comparison, comparison->before, false, &wider);
 	compare_rules(comparison, comparison->after, true, &wider);
 	compare_rules(comparison, comparison->before, true, &wider);
-	if (!wider)
-		compare_crossings(comparison);
+	if (wider)
+		return;
+	compare_crossings(comparison);
+	compare_lost_guards(comparison);
 }

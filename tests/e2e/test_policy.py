@@ -188,7 +188,7 @@ def test_diff_fails_only_when_the_second_is_wider(user_box):
     for narrow, wide, subject in [
         ("files: {read: /a}", "files: {write: /a}", "/a"),
         ("files: {private: /tmp}", "files: {write: /tmp}", "/tmp"),
-        ("files: {write: ., ask: '**/k'}", "files: {write: ., ask: k}", "${WORKSPACE}/**/k"),
+        ("files: {write: ., ask: [k, '**/k']}", "files: {write: ., ask: k}", "${WORKSPACE}/**/k"),
         ("files: {read: '/a/[a-c]'}", "files: {read: '/a/[a-d]'}", "/a/[a-d]"),
         ("unlisted: deny", "unlisted: ask", "files and hosts"),
         ("network: '*.a.test:22'", "network: '**.a.test:22'", "**.a.test:22"),
