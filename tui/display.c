@@ -33,7 +33,7 @@ static void choose_colours(struct display *display)
 	bool coloured = !(no_color && *no_color) && has_colors() && start_color() == OK &&
 			use_default_colors() == OK;
 
-	for (short style = 0; style < STYLE_COUNT; style++)
+	for (short style = 0; style < (short)STYLE_COUNT; style++)
 		if (coloured && looks[style].colour &&
 		    init_pair(style, looks[style].colour, -1) == OK)
 			display->pairs[style] = style;

@@ -13,21 +13,23 @@
 #define SEARCH_MOST 200
 #define CTRL_C 0x03
 
+/* clang-format off */
 const struct choice view_choices[] = {
-	{ 'a', "once", .allow = true, .label = "approve once" },
-	{ 'r', "run", .allow = true, .label = "approve for this run" },
-	{ 'A', "always", .allow = true, .label = "approve always" },
-	{ 'f', "run", .allow = true, .dir = true,
-	  .label = "approve the folder or host for this run" },
-	{ 'F', "always", .allow = true, .dir = true, .label = "approve the folder or host always" },
-	{ 'd', "once", .label = "deny once" },
-	{ 'D', "run", .label = "deny for this run" },
-	{ 'N', "always", .label = "deny always" },
-	{ 'x', "run", .dir = true, .label = "deny the folder or host for this run" },
-	{ 'X', "always", .dir = true, .label = "deny the folder or host always" },
-	{ 'K', "once", .kill = true, .label = "deny and kill the run" },
+	/*     allow  dir    kill */
+	{ 'a', true,  false, false, "once",   "approve once" },
+	{ 'r', true,  false, false, "run",    "approve for this run" },
+	{ 'A', true,  false, false, "always", "approve always" },
+	{ 'f', true,  true,  false, "run",    "approve the folder or host for this run" },
+	{ 'F', true,  true,  false, "always", "approve the folder or host always" },
+	{ 'd', false, false, false, "once",   "deny once" },
+	{ 'D', false, false, false, "run",    "deny for this run" },
+	{ 'N', false, false, false, "always", "deny always" },
+	{ 'x', false, true,  false, "run",    "deny the folder or host for this run" },
+	{ 'X', false, true,  false, "always", "deny the folder or host always" },
+	{ 'K', false, false, true,  "once",   "deny and kill the run" },
 	{ 0 },
 };
+/* clang-format on */
 
 const char *const view_filter_keys[FILTER_KINDS] = { "verdict", "op", "run" };
 

@@ -46,10 +46,10 @@ enum filter_kind {
 
 struct choice {
 	char key;
-	const char *scope;
 	bool allow;
 	bool dir;
 	bool kill;
+	const char *scope;
 	const char *label;
 };
 

@@ -101,8 +101,9 @@ int link_receive(struct link *link, json_t **message, struct err *err)
 	char chunk[16384];
 
 	for (size_t searched = 0;;) {
-		const char *start = buf_text(&link->input);
-		const char *end = memchr(start + searched, '\n', link->input.len - searched);
+		const char *start = link->input.data;
+		const char *end =
+			start ? memchr(start + searched, '\n', link->input.len - searched) : NULL;
 
 		if (end)
 			return take_message(&link->input, (size_t)(end - start) + 1, message, err);

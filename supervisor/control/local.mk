@@ -25,3 +25,4 @@ ppsup_SOURCES += supervisor/cli/answers.c supervisor/cli/approve.c supervisor/cl
 	supervisor/cli/reload.c supervisor/cli/token.c
 
 UNIT_TESTS += tests/unit/answers tests/unit/questions
+EXTRA_PROGRAMS += bench/control

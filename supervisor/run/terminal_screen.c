@@ -49,7 +49,7 @@ static void note_control(struct screen *screen, char final)
 {
 	screen->parameters[screen->parameters_len] = '\0';
 
-	char marker = screen->parameters[0] > ';' ? screen->parameters[0] : (char)' ';
+	int marker = screen->parameters[0] > ';' ? screen->parameters[0] : ' ';
 	char *next = screen->parameters + (marker != ' ');
 
 	if (marker == '?' && (final == 'h' || final == 'l')) {
