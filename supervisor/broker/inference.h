@@ -1,13 +1,12 @@
 /*
- * inference.local. The policy holds a host rule for it, which names the routes, and its key is a
- * credential like any other. What is left is to send each request to the provider.
+ * inference.local. The policy rules on it as on any inspected host, and its key is a credential
+ * like any other. What is left is to send each request to the provider.
  */
 #ifndef PPSUP_BROKER_INFERENCE_H
 #define PPSUP_BROKER_INFERENCE_H
 
+#include "rules/inference.h"
 #include "supervisor/broker/url.h"
-
-#define INFERENCE_HOST "inference.local"
 
 struct http_head;
 

@@ -1,13 +1,34 @@
 libppsup_a_SOURCES += \
 	supervisor/broker/address.c supervisor/broker/address.h \
 	supervisor/broker/base64.c supervisor/broker/base64.h \
-	supervisor/broker/chain.c supervisor/broker/chain.h \
+	supervisor/broker/body.c supervisor/broker/body.h \
+	supervisor/broker/broker.c supervisor/broker/broker.h \
 	supervisor/broker/channel.c supervisor/broker/channel.h \
-	supervisor/broker/inference.h \
-	supervisor/broker/store.c supervisor/broker/store.h \
+	supervisor/broker/confine.c supervisor/broker/confine.h \
+	supervisor/broker/cursor.h \
+	supervisor/broker/dial.c \
+	supervisor/broker/dns.c supervisor/broker/dns.h \
+	supervisor/broker/exchange.c supervisor/broker/exchange.h \
+	supervisor/broker/frames.c supervisor/broker/frames.h \
+	supervisor/broker/hello.c supervisor/broker/hello.h \
+	supervisor/broker/http.c supervisor/broker/http.h \
+	supervisor/broker/inference.c supervisor/broker/inference.h \
+	supervisor/broker/keyring.c supervisor/broker/keyring.h \
+	supervisor/broker/link.c supervisor/broker/link.h \
+	supervisor/broker/outer_proxy.c supervisor/broker/outer_proxy.h \
+	supervisor/broker/relay.c \
+	supervisor/broker/reply.c \
+	supervisor/broker/request.c \
+	supervisor/broker/scrub.c supervisor/broker/scrub.h \
+	supervisor/broker/stream.c supervisor/broker/stream.h \
+	supervisor/broker/tls.c supervisor/broker/tls.h \
 	supervisor/broker/trust.c supervisor/broker/trust.h \
+	supervisor/broker/tunnel.c \
 	supervisor/broker/url.c supervisor/broker/url.h \
+	supervisor/broker/vault.c supervisor/broker/vault.h \
 	supervisor/run/network.c supervisor/run/network.h supervisor/run/network_state.h \
 	supervisor/run/network_doors.c supervisor/run/network_needs.c \
 	supervisor/run/network_pins.c supervisor/run/network_pins.h \
 	supervisor/run/network_process.c supervisor/run/network_verdicts.c
+
+ppsup_SOURCES += supervisor/cli/broker.c supervisor/cli/credentials.c

@@ -7,11 +7,11 @@
 #include "common/io.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "rules/inference.h"
 #include "rules/ruling.h"
-#include "supervisor/broker/chain.h"
-#include "supervisor/broker/inference.h"
-#include "supervisor/broker/store.h"
+#include "supervisor/broker/outer_proxy.h"
 #include "supervisor/broker/trust.h"
+#include "supervisor/broker/vault.h"
 #include "supervisor/run/network_state.h"
 
 static const char *const proxy_variables[] = { "HTTP_PROXY", "HTTPS_PROXY", "http_proxy",
@@ -81,7 +81,7 @@ static int find_source(struct network *network, const char *from, struct source 
 	if (!(name = text_after(from, "store:")))
 		return err_set(err, EINVAL, "a source starts with env:, file: or store:");
 
-	int rc = store_path(network->config.config_dir, name, &source->path, err);
+	int rc = vault_path(network->config.config_dir, name, &source->path, err);
 	if (rc == 0 && access(source->path, R_OK) < 0)
 		return err_sys(err, errno, "see 'ppsup credentials set %s'", name);
 	return rc;
@@ -114,6 +114,7 @@ static int add_credential(struct network *network, const struct credential_rule 
 		return 0;
 	if (rc < 0)
 		return err_wrap(err, rc, "credential %s", rule->env);
+	strv_add_all(&network->credential_hosts, &rule->hosts);
 	strv_add_owned(&network->needs.env, xasprintf("%s=%s", rule->env, placeholder));
 	return 0;
 }
@@ -215,8 +216,8 @@ static void provide_proxy(struct network *network)
 		network->password ? xasprintf("ppsup:%s@", network->password) : xstrdup("");
 	struct network_needs *needs = &network->needs;
 
-	for (size_t i = 0; chain_variables[i]; i++)
-		strv_add(&needs->withheld_env, chain_variables[i]);
+	for (size_t i = 0; outer_proxy_variables[i]; i++)
+		strv_add(&needs->withheld_env, outer_proxy_variables[i]);
 	for (size_t i = 0; i < ARRAY_LEN(proxy_variables); i++)
 		strv_add_owned(&needs->env,
 			       xasprintf("%s=http://%s127.0.0.1:%u", proxy_variables[i], login,
@@ -248,5 +249,6 @@ void needs_fini(struct network *network)
 	free(network->extra_path);
 	strv_fini(&network->needs.env);
 	strv_fini(&network->needs.withheld_env);
+	strv_fini(&network->credential_hosts);
 	strv_fini(&network->trust_files);
 }

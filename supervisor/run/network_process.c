@@ -11,7 +11,7 @@
 #include "common/io.h"
 #include "common/say.h"
 #include "common/text.h"
-#include "supervisor/broker/chain.h"
+#include "supervisor/broker/outer_proxy.h"
 #include "supervisor/run/judge.h"
 #include "supervisor/run/network_state.h"
 
@@ -102,11 +102,11 @@ static char **build_environment(const struct network *network)
 	for (size_t i = 0; i < network->source_count; i++)
 		if (network->sources[i].entry)
 			*ARRAY_PUSH(entries, count) = network->sources[i].entry;
-	for (size_t i = 0; chain_variables[i]; i++) {
-		char *value = getenv(chain_variables[i]);
+	for (size_t i = 0; outer_proxy_variables[i]; i++) {
+		char *value = getenv(outer_proxy_variables[i]);
 
 		if (value)
-			*ARRAY_PUSH(entries, count) = value - strlen(chain_variables[i]) - 1;
+			*ARRAY_PUSH(entries, count) = value - strlen(outer_proxy_variables[i]) - 1;
 	}
 	*ARRAY_PUSH(entries, count) = NULL;
 	return entries;

@@ -60,6 +60,7 @@ struct network {
 
 	struct source *sources;
 	size_t source_count;
+	struct strv credential_hosts; /* of those */
 	struct strv trust_files;
 	char *bundle_path;
 	char *extra_path;

@@ -8,6 +8,7 @@
 #include "common/fd.h"
 #include "common/say.h"
 #include "common/text.h"
+#include "rules/inference.h"
 #include "supervisor/broker/url.h"
 #include "supervisor/run/judge.h"
 #include "supervisor/run/network_pins.h"
@@ -100,16 +101,33 @@ static struct host_ruling rule_on(const struct connection *connection, const str
 						     exes, method, path });
 }
 
+static bool has_request_rules(const struct policy *policy, const struct place *place)
+{
+	for (size_t i = 0; i < policy->layer_count; i++) {
+		for (size_t j = 0; j < policy->layers[i].host_count; j++) {
+			const struct host_rule *rule = policy->layers[i].hosts[j];
+
+			if (rule->http_count && host_matches(rule->host, place->host) &&
+			    host_rule_has_port(rule, place->port))
+				return true;
+		}
+	}
+	return policy->inference.provider && text_equal(place->host, INFERENCE_HOST);
+}
+
 static uint32_t grant_for(const struct connection *connection)
 {
-	const struct strv *exes = &connection->caller->exes;
+	const struct network *network = connection->network;
 
-	if (!rule_on(connection, exes, NULL, NULL).inspect)
+	if (!rule_on(connection, &connection->caller->exes, NULL, NULL).inspect)
 		return GRANT_ALLOWED;
-	/* No list of requests holds this one, so it passes only where there is no list. */
-	if (rule_on(connection, exes, "CONNECT", "").standing == HOST_WRONG_REQUEST)
+	if (has_request_rules(network->config.policy, &connection->place))
 		return GRANT_ALLOWED | GRANT_INSPECT | GRANT_REQUESTS_ONLY;
-	return GRANT_ALLOWED | GRANT_INSPECT;
+	/* An optional credential that the user does not have is no reason to look inside. */
+	for (size_t i = 0; i < network->credential_hosts.count; i++)
+		if (host_matches(network->credential_hosts.items[i], connection->place.host))
+			return GRANT_ALLOWED | GRANT_INSPECT;
+	return GRANT_ALLOWED;
 }
 
 static void end_inquiry(struct connection *connection)
@@ -174,6 +192,8 @@ static int check_programs(struct connection *connection, const char *method, con
 	for (size_t i = caller->exes.count; i-- > 0;) {
 		AUTO_STRV struct strv others = { 0 };
 
+		strv_add(&others,
+			 "/"); /* no program, but an empty list would mean an unknown one */
 		strv_add_all(&others, &needed);
 		for (size_t j = 0; j < i; j++)
 			strv_add(&others, caller->exes.items[j]);

@@ -3,8 +3,8 @@
  * store of `ppsup credentials`. Each stored value has a file of its own, so that the supervisor
  * can hand one to the broker without reading it.
  */
-#ifndef PPSUP_BROKER_STORE_H
-#define PPSUP_BROKER_STORE_H
+#ifndef PPSUP_BROKER_VAULT_H
+#define PPSUP_BROKER_VAULT_H
 
 #include "common/buf.h"
 #include "common/err.h"
@@ -19,13 +19,13 @@ int credential_tidy(struct buf *value, struct err *err);
 NEVER_NULL char *credential_placeholder(const char *variable);
 
 /* Checks the name. The caller frees `*path`. */
-int store_path(const char *config_dir, const char *name, char **path, struct err *err);
+int vault_path(const char *config_dir, const char *name, char **path, struct err *err);
 
-int store_set(const char *config_dir, const char *name, const struct buf *value, struct err *err);
-int store_remove(const char *config_dir, const char *name, struct err *err);
-int store_list(const char *config_dir, struct strv *names, struct err *err);
+int vault_set(const char *config_dir, const char *name, const struct buf *value, struct err *err);
+int vault_remove(const char *config_dir, const char *name, struct err *err);
+int vault_list(const char *config_dir, struct strv *names, struct err *err);
 
 /* Leaves only the value of the contents of a stored file. */
-int store_unwrap(struct buf *contents, struct err *err);
+int vault_unwrap(struct buf *contents, struct err *err);
 
 #endif

@@ -1,4 +1,4 @@
-#include "supervisor/broker/store.h"
+#include "supervisor/broker/vault.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -9,9 +9,9 @@
 #include "common/path.h"
 #include "common/text.h"
 
-#define STORE_DIR "credentials"
-#define STORE_MAGIC "ppsup-credential "
-#define STORE_HEADER STORE_MAGIC "1\n"
+#define VAULT_DIR "credentials"
+#define VAULT_MAGIC "ppsup-credential "
+#define VAULT_HEADER VAULT_MAGIC "1\n"
 
 int credential_tidy(struct buf *value, struct err *err)
 {
@@ -43,35 +43,35 @@ static bool is_name(const char *name)
 	return len > 0 && len <= 128 && !name[len];
 }
 
-int store_path(const char *config_dir, const char *name, char **path, struct err *err)
+int vault_path(const char *config_dir, const char *name, char **path, struct err *err)
 {
 	/* Not quoted: it may be a value, typed where the name belongs. */
 	if (!is_name(name))
 		return err_set(err, EINVAL,
 			       "a credential's name is 1 to 128 letters, digits, '_' and '-'");
-	*path = xasprintf("%s/" STORE_DIR "/%s", config_dir, name);
+	*path = xasprintf("%s/" VAULT_DIR "/%s", config_dir, name);
 	return 0;
 }
 
-int store_set(const char *config_dir, const char *name, const struct buf *value, struct err *err)
+int vault_set(const char *config_dir, const char *name, const struct buf *value, struct err *err)
 {
-	AUTO_FREE char *dir = path_join(config_dir, STORE_DIR);
+	AUTO_FREE char *dir = path_join(config_dir, VAULT_DIR);
 	AUTO_FREE char *path = NULL;
 	AUTO_BUF struct buf contents = { 0 };
-	int rc = store_path(config_dir, name, &path, err);
+	int rc = vault_path(config_dir, name, &path, err);
 
 	if (rc == 0)
 		rc = io_make_dirs(dir, err);
 	if (rc < 0)
 		return rc;
-	buf_printf(&contents, STORE_HEADER "%s\n", buf_text(value));
+	buf_printf(&contents, VAULT_HEADER "%s\n", buf_text(value));
 	return io_replace_file(path, 0600, &contents, err);
 }
 
-int store_remove(const char *config_dir, const char *name, struct err *err)
+int vault_remove(const char *config_dir, const char *name, struct err *err)
 {
 	AUTO_FREE char *path = NULL;
-	int rc = store_path(config_dir, name, &path, err);
+	int rc = vault_path(config_dir, name, &path, err);
 
 	if (rc < 0 || unlink(path) == 0)
 		return rc;
@@ -80,9 +80,9 @@ int store_remove(const char *config_dir, const char *name, struct err *err)
 	return err_sys(err, errno, "remove '%s'", path);
 }
 
-int store_list(const char *config_dir, struct strv *names, struct err *err)
+int vault_list(const char *config_dir, struct strv *names, struct err *err)
 {
-	AUTO_FREE char *path = path_join(config_dir, STORE_DIR);
+	AUTO_FREE char *path = path_join(config_dir, VAULT_DIR);
 	DIR *dir = opendir(path);
 
 	if (!dir)
@@ -95,16 +95,16 @@ int store_list(const char *config_dir, struct strv *names, struct err *err)
 	return 0;
 }
 
-int store_unwrap(struct buf *contents, struct err *err)
+int vault_unwrap(struct buf *contents, struct err *err)
 {
-	const char *value = text_after(buf_text(contents), STORE_HEADER);
+	const char *value = text_after(buf_text(contents), VAULT_HEADER);
 
-	if (!value && text_after(buf_text(contents), STORE_MAGIC))
+	if (!value && text_after(buf_text(contents), VAULT_MAGIC))
 		return err_set(err, ENOTSUP, "it was stored by a newer ppsup");
 	if (!value)
 		return err_set(err, EINVAL, "it was not stored by 'ppsup credentials set'");
 
-	size_t len = contents->len - strlen(STORE_HEADER);
+	size_t len = contents->len - strlen(VAULT_HEADER);
 	memmove(contents->data, value, len);
 	buf_truncate(contents, len);
 	return 0;

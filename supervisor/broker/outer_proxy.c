@@ -1,4 +1,4 @@
-#include "supervisor/broker/chain.h"
+#include "supervisor/broker/outer_proxy.h"
 
 #include <errno.h>
 
@@ -9,7 +9,7 @@
 #include "supervisor/broker/address.h"
 #include "supervisor/broker/base64.h"
 
-const char *const chain_variables[] = {
+const char *const outer_proxy_variables[] = {
 	"https_proxy", "HTTPS_PROXY", "http_proxy", "HTTP_PROXY", "all_proxy",
 	"ALL_PROXY",   "no_proxy",    "NO_PROXY",   NULL,
 };
@@ -49,7 +49,7 @@ static bool entry_covers(const char *entry, const struct place *to)
 	return !extra || to->host[extra - 1] == '.';
 }
 
-bool chain_exempts(const char *list, const struct place *to)
+bool outer_proxy_exempts(const char *list, const struct place *to)
 {
 	AUTO_STRV struct strv entries = { 0 };
 
@@ -60,7 +60,7 @@ bool chain_exempts(const char *list, const struct place *to)
 	return false;
 }
 
-static int parse_proxy(const char *text, struct chain *chain, struct err *err)
+static int parse_proxy(const char *text, struct outer_proxy *outer, struct err *err)
 {
 	AUTO_FREE char *whole = xasprintf("%s%s", strstr(text, "://") ? "" : "http://", text);
 	AUTO_BUF struct buf login = { 0 };
@@ -70,17 +70,18 @@ static int parse_proxy(const char *text, struct chain *chain, struct err *err)
 		return err_set(
 			err, EINVAL,
 			"the proxy set outside the run is not http://[USER:PASSWORD@]HOST:PORT");
-	chain->place = url.place;
+	outer->place = url.place;
 	if (url.user_info) {
 		url_add_decoded(&login, url.user_info, url.user_info_len);
 		if (!strchr(buf_text(&login), ':'))
 			buf_add_char(&login, ':');
-		base64_add(&chain->login, &login);
+		base64_add(&outer->login, &login);
 	}
 	return 1;
 }
 
-int chain_find(const struct place *to, bool plain_http, struct chain *chain, struct err *err)
+int outer_proxy_find(const struct place *to, bool plain_http, struct outer_proxy *outer,
+		     struct err *err)
 {
 	const char *exempt = either(getenv("no_proxy"), getenv("NO_PROXY"));
 	const char *proxy = plain_http ? either(getenv("http_proxy"), getenv("HTTP_PROXY")) :
@@ -88,8 +89,8 @@ int chain_find(const struct place *to, bool plain_http, struct chain *chain, str
 
 	proxy = either(proxy, either(getenv("all_proxy"), getenv("ALL_PROXY")));
 	/* At the proxy, these would name the proxy's own machine. */
-	if (!proxy || !*proxy || chain_exempts("localhost,127.0.0.0/8,::1/128", to) ||
-	    (exempt && chain_exempts(exempt, to)))
+	if (!proxy || !*proxy || outer_proxy_exempts("localhost,127.0.0.0/8,::1/128", to) ||
+	    (exempt && outer_proxy_exempts(exempt, to)))
 		return 0;
-	return parse_proxy(proxy, chain, err);
+	return parse_proxy(proxy, outer, err);
 }

@@ -1,0 +1,223 @@
+#include "supervisor/broker/keyring.h"
+
+#include <errno.h>
+
+#include "common/alloc.h"
+#include "common/io.h"
+#include "common/text.h"
+#include "supervisor/broker/base64.h"
+#include "supervisor/broker/url.h"
+#include "supervisor/broker/vault.h"
+
+#define MAX_OLD_VALUES 4
+#define MAX_SWAPS 8	  /* in one field: the result must not grow without bound */
+#define MIN_BASE64_ECHO 8 /* anything shorter would turn up by chance */
+
+static void set_value(struct key *key, struct buf *value)
+{
+	struct strv kept = { 0 };
+
+	key->usable = credential_tidy(value, &key->problem) == 0;
+	if (!key->usable)
+		return;
+	for (size_t i = 0; i < key->values.count; i++)
+		if (i + MAX_OLD_VALUES >= key->values.count &&
+		    !text_equal(key->values.items[i], value->data))
+			strv_add(&kept, key->values.items[i]);
+	strv_add(&kept, value->data);
+	strv_fini(&key->values);
+	key->values = kept;
+}
+
+int keyring_add(struct keyring *keyring, const char *spec, struct err *err)
+{
+	AUTO_FREE char *copy = xstrdup(spec);
+	char *source = copy;
+	const char *variable = strsep(&source, "="), *hosts = strsep(&source, "=");
+
+	if (!source)
+		return err_set(err, EINVAL, "'%s' is not VARIABLE=HOSTS=SOURCE", spec);
+
+	struct key *key = ARRAY_PUSH(keyring->keys, keyring->count);
+	key->variable = xstrdup(variable);
+	key->placeholder = credential_placeholder(variable);
+	key->is_stored = text_after(source, "store:") != NULL;
+	strv_split(&key->hosts, hosts, ",");
+	err_record(&key->problem, "its source is missing");
+
+	const char *name = text_after(source, "env:");
+	const char *text = name ? getenv(name) : NULL;
+	AUTO_BUF struct buf value = { 0 };
+	if (text) {
+		buf_add_text(&value, text);
+		set_value(key, &value);
+	}
+	return 0;
+}
+
+void keyring_load(struct keyring *keyring, size_t index, int fd)
+{
+	struct key *key = &keyring->keys[index];
+	AUTO_BUF struct buf value = { 0 };
+	int rc = fd < 0 ? -ENOENT : io_read_all(fd, 2 * (size_t)CREDENTIAL_MAX_BYTES, &value);
+
+	key->usable = false;
+	if (rc < 0)
+		err_record_errno(&key->problem, -rc, "read its source");
+	else if (!key->is_stored || vault_unwrap(&value, &key->problem) == 0)
+		set_value(key, &value);
+}
+
+static int unusable(const struct key *key, struct err *err)
+{
+	return err_set(err, ENOKEY, "credential %s: %s", key->variable, key->problem.text);
+}
+
+int keyring_check(const struct keyring *keyring, struct err *err)
+{
+	for (size_t i = 0; i < keyring->count; i++)
+		if (!keyring->keys[i].usable)
+			return unusable(&keyring->keys[i], err);
+	return 0;
+}
+
+static bool is_for(const struct key *key, const char *host)
+{
+	for (size_t i = 0; i < key->hosts.count; i++)
+		if (host_matches(key->hosts.items[i], host))
+			return true;
+	return false;
+}
+
+bool keyring_serves(const struct keyring *keyring, const char *host)
+{
+	for (size_t i = 0; i < keyring->count; i++)
+		if (is_for(&keyring->keys[i], host))
+			return true;
+	return false;
+}
+
+/* Replaces the first `most` of `old` after `from` in `*text`. Returns whether there was one. */
+static bool replace(char **text, size_t from, const char *old, const char *new, size_t most)
+{
+	struct buf out = { 0 };
+	const char *rest = *text + from;
+
+	if (!strstr(rest, old))
+		return false;
+	buf_add(&out, *text, from);
+	for (const char *at; most-- && (at = strstr(rest, old)); rest = at + strlen(old)) {
+		buf_add(&out, rest, (size_t)(at - rest));
+		buf_add_text(&out, new);
+	}
+	buf_add_text(&out, rest);
+	free(*text);
+	*text = buf_take(&out);
+	return true;
+}
+
+static bool swap_in_basic(const struct key *key, const char *value, char **field,
+			  struct scrub *echoes)
+{
+	AUTO_BUF struct buf login = { 0 }, encoded = { 0 };
+
+	if (!base64_read_basic(*field, &login))
+		return false;
+
+	AUTO_FREE char *text = buf_take(&login);
+	if (!replace(&text, 0, key->placeholder, value, MAX_SWAPS))
+		return false;
+	buf_add_text(&login, text);
+	base64_add(&encoded, &login);
+	scrub_add(echoes, encoded.data, *field + strlen("Basic "));
+	free(*field);
+	*field = xasprintf("Basic %s", encoded.data);
+	return true;
+}
+
+static bool swap_in(const struct key *key, struct http_head *request, struct scrub *echoes)
+{
+	const char *value = key->usable ? key->values.items[key->values.count - 1] : "";
+	AUTO_BUF struct buf encoded = { 0 };
+
+	url_add_encoded(&encoded, value);
+	bool swapped = replace(&request->target, strcspn(request->target, "?"), key->placeholder,
+			       buf_text(&encoded), MAX_SWAPS);
+	for (size_t i = 0; i < request->field_count; i++) {
+		char **field = &request->fields[i].value;
+
+		swapped |= replace(field, 0, key->placeholder, value, MAX_SWAPS) ||
+			   swap_in_basic(key, value, field, echoes);
+	}
+	return swapped;
+}
+
+/* Inside longer base64 a value has three forms. These are the parts that it alone decides. */
+static void expect_base64(const char *value, const char *placeholder, struct scrub *echoes)
+{
+	for (size_t shift = 0; shift < 3 && strlen(value) >= MIN_BASE64_ECHO; shift++) {
+		AUTO_BUF struct buf plain = { 0 }, encoded = { 0 };
+
+		buf_add(&plain, "..", shift);
+		buf_add_text(&plain, value);
+		base64_add(&encoded, &plain);
+		buf_truncate(&encoded, plain.len * 8 / 6);
+		scrub_add(echoes, encoded.data + (shift * 8 + 5) / 6, placeholder);
+	}
+}
+
+static void expect_echoes(const char *value, const char *placeholder, struct scrub *echoes)
+{
+	AUTO_FREE char *in_json = xstrdup(value);
+	struct buf encoded = { 0 };
+
+	scrub_add(echoes, value, placeholder);
+	expect_base64(value, placeholder, echoes);
+
+	/* Encoders of both kinds disagree about the slash. */
+	url_add_encoded(&encoded, value);
+	AUTO_FREE char *in_url = buf_take(&encoded);
+	scrub_add(echoes, in_url, placeholder);
+	replace(&in_url, 0, "%2F", "/", SIZE_MAX);
+	scrub_add(echoes, in_url, placeholder);
+
+	replace(&in_json, 0, "\\", "\\\\", SIZE_MAX);
+	replace(&in_json, 0, "\"", "\\\"", SIZE_MAX);
+	scrub_add(echoes, in_json, placeholder);
+	replace(&in_json, 0, "/", "\\/", SIZE_MAX);
+	scrub_add(echoes, in_json, placeholder);
+}
+
+int keyring_apply(const struct keyring *keyring, const char *host, struct http_head *request,
+		  struct scrub *echoes, struct err *err)
+{
+	bool any = false;
+
+	for (size_t i = 0; i < keyring->count; i++) {
+		const struct key *key = &keyring->keys[i];
+
+		if (!is_for(key, host))
+			continue;
+
+		bool swapped = swap_in(key, request, echoes);
+		if (swapped && !key->usable)
+			return unusable(key, err);
+		any |= swapped;
+		/* Also if this request has none: the host may repeat what an earlier one said. */
+		for (size_t j = 0; j < key->values.count; j++)
+			expect_echoes(key->values.items[j], key->placeholder, echoes);
+	}
+	return any;
+}
+
+void keyring_fini(struct keyring *keyring)
+{
+	for (size_t i = 0; i < keyring->count; i++) {
+		free(keyring->keys[i].variable);
+		free(keyring->keys[i].placeholder);
+		strv_fini(&keyring->keys[i].hosts);
+		strv_fini(&keyring->keys[i].values);
+	}
+	free(keyring->keys);
+	*keyring = (struct keyring){ 0 };
+}
