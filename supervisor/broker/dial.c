@@ -97,7 +97,6 @@ static bool await_proxy(struct link *link)
 		return link_fail(link, 502, "the proxy set outside the run answered %u",
 				 reply.status);
 	stream_consume(upstream, (size_t)len);
-	link->scanned = 0;
 	return secure(link);
 }
 

@@ -20,9 +20,10 @@ static const char *const hop_fields[] = {
 
 ssize_t http_measure(const struct buf *in, size_t *scanned, bool is_reply, struct err *err)
 {
-	for (size_t line = *scanned, at = line; at < in->len; at++) {
+	for (; *scanned < in->len; ++*scanned) {
+		size_t at = *scanned;
 		unsigned char c = (unsigned char)in->data[at];
-		bool after_cr = at > line && in->data[at - 1] == '\r';
+		bool after_cr = at > 0 && in->data[at - 1] == '\r';
 
 		if (at >= HTTP_MAX_HEAD)
 			return err_set(err, EMSGSIZE, "the head is over %d bytes", HTTP_MAX_HEAD);
@@ -30,11 +31,10 @@ ssize_t http_measure(const struct buf *in, size_t *scanned, bool is_reply, struc
 			return err_set(err, EPROTO, "a line does not end with CR LF");
 		if (iscntrl(c) && c != '\t' && c != '\r' && c != '\n')
 			return err_set(err, EPROTO, "the head has a control character");
-		if (c != '\n')
-			continue;
-		if (at - line == after_cr)
+		if (c == '\n' && (at == after_cr || in->data[at - after_cr - 1] == '\n')) {
+			*scanned = 0;
 			return (ssize_t)at + 1;
-		*scanned = line = at + 1;
+		}
 	}
 	return 0;
 }

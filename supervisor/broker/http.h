@@ -33,7 +33,8 @@ struct http_head {
 
 /*
  * Returns the length of the head at the start of `in`, or 0 if it is not all there yet.
- * `*scanned` starts at 0 and saves looking at a byte twice. Only a reply may end lines with LF.
+ * `*scanned` saves looking at a byte twice, and is 0 between heads. Only a reply may end its
+ * lines with a bare LF.
  */
 ssize_t http_measure(const struct buf *in, size_t *scanned, bool is_reply, struct err *err);
 

@@ -32,3 +32,5 @@ libppsup_a_SOURCES += \
 	supervisor/run/network_process.c supervisor/run/network_verdicts.c
 
 ppsup_SOURCES += supervisor/cli/broker.c supervisor/cli/credentials.c
+
+UNIT_TESTS += tests/unit/destinations tests/unit/http tests/unit/keyring

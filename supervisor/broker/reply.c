@@ -102,7 +102,6 @@ static bool pass_head(struct link *link, size_t len)
 	if (http_parse_reply(link->upstream.in.data, len, &reply, &err) < 0)
 		return link_fail(link, 502, "the reply was dropped: %s", err.text);
 	stream_consume(&link->upstream, len);
-	link->scanned = 0;
 	if (reply.status == 101)
 		return switch_protocols(link, &reply);
 	if (reply.status >= 200)

@@ -108,7 +108,6 @@ static bool begin(struct link *link, size_t head_len)
 	    body_of_request(&exchange->upload, request, &err) < 0)
 		return link_fail(link, 400, "%s", err.text);
 	stream_consume(&link->client, head_len);
-	link->scanned = 0;
 	exchange->read = head_len;
 	if (link->password && !link->bound && !knows_password(link, request))
 		return link_answer(link, 407, "This proxy serves one run of ppsup.\n");
@@ -129,7 +128,8 @@ bool request_await(struct link *link)
 	if (client->out.len)
 		return false;
 	/* Old clients send an empty line after a body. */
-	if (!link->scanned && text_after(buf_text(&client->in), "\r\n")) {
+	if (text_after(buf_text(&client->in), "\r\n")) {
+		link->scanned = 0;
 		stream_consume(client, 2);
 		return true;
 	}

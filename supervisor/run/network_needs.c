@@ -7,7 +7,6 @@
 #include "common/io.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "rules/inference.h"
 #include "rules/ruling.h"
 #include "supervisor/broker/outer_proxy.h"
 #include "supervisor/broker/trust.h"

@@ -8,7 +8,6 @@
 #include "common/fd.h"
 #include "common/say.h"
 #include "common/text.h"
-#include "rules/inference.h"
 #include "supervisor/broker/url.h"
 #include "supervisor/run/judge.h"
 #include "supervisor/run/network_pins.h"
