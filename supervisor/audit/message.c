@@ -11,7 +11,7 @@
 static void add_header_part(struct buf *out, const char *text)
 {
 	for (size_t i = 0; text[i] && i < HEADER_PART_MAX; i++)
-		buf_add_char(out, text[i] > ' ' && text[i] <= '~' ? text[i] : '_');
+		buf_add(out, text[i] > ' ' && text[i] <= '~' ? &text[i] : "_", 1);
 	buf_add_text(out, *text ? " " : "- ");
 }
 

@@ -13,62 +13,73 @@
 
 /* These rows are the supervisor's remarks, and not the command's calls. */
 #define REMARKS "('wall', 'limit', 'drift', 'mask', 'grant', 'reload', 'broker')"
-#define OF_RUN " FROM event_log INDEXED BY event_by_run WHERE run = ?1 "
-#define SUCCEEDED " AND verdict = 'allow' AND coalesce(outcome, '') NOT GLOB 'E[A-Z0-9]*' "
-#define TIMES(count) "iif(" count " > 1, ' (' || " count " || ' times)', '')"
+#define OF_RUN " FROM event_log INDEXED BY event_by_run WHERE run = ?1"
+#define SUCCEEDED " AND verdict = 'allow' AND coalesce(outcome, '') NOT GLOB 'E[A-Z0-9]*'"
+#define TIMES " || iif(sum(count) > 1, ' (' || sum(count) || ' times)', '')"
+
+/* In each query the first column is the line for people, and the rest are for JSON. */
 
 /*
  * A name's first touch tells whether it existed before the run, and its last whether it does
  * now. Each is the low bit under the row's id, so that min() and max() find it.
  */
-#define FILES_WHERE(condition) \
-	"WITH touch(path, before, after) AS (SELECT target," \
-	" id * 2 + (op IN ('delete', 'rename', 'chmod') OR op = 'write' AND outcome IS NOT 'created')," \
-	" id * 2 + (op NOT IN ('delete', 'rename'))" OF_RUN SUCCEEDED \
-	"AND op IN ('write', 'mkdir', 'symlink', 'chmod', 'delete', 'rename') UNION ALL" \
-	" SELECT detail, id * 2 + (outcome IS 'changed'), id * 2 + 1" OF_RUN SUCCEEDED \
-	"AND op IN ('rename', 'link')) SELECT path, path FROM touch" \
+#define FILES \
+	"WITH touch(path, before, after) AS (" \
+	" SELECT target, id * 2 + (op NOT IN ('mkdir', 'symlink')" \
+	"   AND NOT (op = 'write' AND outcome IS 'created'))," \
+	"  id * 2 + (op NOT IN ('delete', 'rename'))" OF_RUN SUCCEEDED \
+	"  AND op IN ('write', 'mkdir', 'symlink', 'chmod', 'delete', 'rename')" \
+	" UNION ALL SELECT detail, id * 2 + (outcome IS 'changed'), id * 2 + 1" OF_RUN SUCCEEDED \
+	"  AND op IN ('rename', 'link'))" \
+	"SELECT path, path FROM touch" \
 	" WHERE path GLOB '/*' AND path NOT GLOB '/dev/*' AND path NOT GLOB '/proc/*'" \
-	" GROUP BY path HAVING (min(before) % 2, max(after) % 2) = " condition " ORDER BY path"
+	" GROUP BY path HAVING (min(before) % 2, max(after) % 2) = "
 
-/* In each query the first column is the line for people, and the rest are for JSON. */
-static const char refusals_sql[] = "SELECT op || ' ' || target || " TIMES(
-	"sum(count)") " || coalesce(': ' || nullif(reasons, ''), '')"
-		      " || coalesce('; to allow it: ' || nullif(remedy, ''), ''), op, target, sum(count) AS count,"
-		      " decided_by, reasons, remedy, min(id) AS first_event"
-		      " FROM event_log INDEXED BY event_refused WHERE run = ?1 AND verdict = 'deny'"
-		      " AND op NOT IN " REMARKS " GROUP BY op, target ORDER BY first_event";
+static const char programs_sql[] =
+	"SELECT target" TIMES ", target AS path, sum(count) AS count" OF_RUN SUCCEEDED
+	" AND op = 'exec' GROUP BY target ORDER BY sum(count) DESC, target";
+
+static const char hosts_sql[] =
+	"SELECT printf('%s: %,d bytes sent, %,d received', target, sum(bytes_out), sum(bytes_in)),"
+	" target AS host, sum(bytes_out) AS bytes_out, sum(bytes_in) AS bytes_in" OF_RUN
+	" AND verdict = 'allow' AND op = 'connect' AND target NOT GLOB '[/@]*'"
+	" GROUP BY target ORDER BY sum(bytes_out) DESC, target";
+
+static const char questions_sql[] =
+	"SELECT printf('%s %s: %s %s', op, target, iif(verdict = 'allow', 'allowed', 'denied'),"
+	" CASE decided_by WHEN 'human' THEN 'by a person'"
+	"  WHEN 'remembered' THEN 'by an earlier answer'"
+	"  WHEN 'timeout' THEN 'as no answer came in time'"
+	"  ELSE 'as nobody was there to ask' END)" TIMES ","
+	" op, target, verdict, decided_by, sum(count) AS count" OF_RUN " AND op NOT IN " REMARKS
+	" AND decided_by IN ('human', 'remembered', 'timeout', 'unattended')"
+	" GROUP BY op, target, verdict, decided_by ORDER BY min(id)";
+
+static const char refusals_sql[] =
+	"SELECT op || ' ' || target" TIMES " || coalesce(': ' || nullif(reasons, ''), '')"
+	" || coalesce('; to allow it: ' || nullif(remedy, ''), ''),"
+	" op, target, sum(count) AS count, decided_by, reasons, remedy, min(id) AS first_event"
+	" FROM event_log INDEXED BY event_refused WHERE run = ?1 AND verdict = 'deny'"
+	" AND op NOT IN " REMARKS " GROUP BY op, target ORDER BY first_event";
+
+static const char notes_sql[] =
+	"SELECT op || coalesce(' ' || target, '')"
+	" || coalesce(': ' || reasons, ': ' || detail, ''), time, op, target, reasons, detail,"
+	" outcome" OF_RUN " AND op IN " REMARKS " ORDER BY id";
 
 static const struct section {
 	const char *key;
 	const char *heading;
 	const char *sql;
 } sections[] = {
-	{ "created", "Files created", FILES_WHERE("(0, 1)") },
-	{ "changed", "Files changed", FILES_WHERE("(1, 1)") },
-	{ "deleted", "Files deleted", FILES_WHERE("(1, 0)") },
-	{ "programs", "Programs",
-	  "SELECT target || " TIMES("sum(count)") ", target AS path, sum(count) AS count" OF_RUN
-		  SUCCEEDED "AND op = 'exec' GROUP BY target ORDER BY sum(count) DESC, target" },
-	{ "hosts", "Hosts",
-	  "SELECT printf('%s: %,d bytes sent, %,d received', target, sum(bytes_out), sum(bytes_in)),"
-	  " target AS host, sum(bytes_out) AS bytes_out, sum(bytes_in) AS bytes_in" OF_RUN
-	  "AND verdict = 'allow' AND op = 'connect' AND target NOT GLOB '[/@]*'"
-	  " GROUP BY target ORDER BY sum(bytes_out) DESC, target" },
-	{ "questions", "Questions",
-	  "SELECT printf('%s %s: %s %s', op, target, iif(verdict = 'allow', 'allowed', 'denied'),"
-	  " CASE decided_by WHEN 'human' THEN 'by a person' WHEN 'remembered' THEN"
-	  " 'by an earlier answer' WHEN 'timeout' THEN 'as no answer came in time' ELSE"
-	  " 'as nobody was there to ask' END) || " TIMES(
-		  "sum(count)") ", op, target, verdict,"
-				" decided_by, sum(count) AS count" OF_RUN "AND op NOT IN " REMARKS
-				" AND decided_by IN ('human', 'remembered', 'timeout', 'unattended')"
-				" GROUP BY op, target, verdict, decided_by ORDER BY min(id)" },
+	{ "created", "Files created", FILES "(0, 1) ORDER BY path" },
+	{ "changed", "Files changed", FILES "(1, 1) ORDER BY path" },
+	{ "deleted", "Files deleted", FILES "(1, 0) ORDER BY path" },
+	{ "programs", "Programs", programs_sql },
+	{ "hosts", "Hosts", hosts_sql },
+	{ "questions", "Questions", questions_sql },
 	{ "refusals", "Refused", refusals_sql },
-	{ "notes", "Notes",
-	  "SELECT op || coalesce(' ' || target, '') || coalesce(': ' || coalesce(reasons, detail), ''),"
-	  " time, op, target, reasons, detail, outcome" OF_RUN "AND op IN " REMARKS
-	  " ORDER BY id" },
+	{ "notes", "Notes", notes_sql },
 };
 
 static json_t *describe_run(struct store *store, int64_t run)

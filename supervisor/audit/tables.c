@@ -53,16 +53,17 @@ static const char *const migrations[] = {
 
 enum tables_state tables_check(struct store *store)
 {
-	/* In this order, as both are set at once, perhaps by another process at this moment. */
+	/* In this order, since another process may be creating it all at this moment. */
+	bool is_blank = !store_integer(store, "SELECT 1 FROM sqlite_schema", NO_CELLS);
 	int64_t version = store_integer(store, "PRAGMA user_version", NO_CELLS);
 	int64_t owner = store_integer(store, "PRAGMA application_id", NO_CELLS);
 
 	if (store->failure)
 		return TABLES_UNUSABLE;
-	if (version == 0 && (owner == 0 || owner == APPLICATION_ID))
+	if (is_blank && version == 0)
 		return TABLES_ABSENT;
-	if (owner != APPLICATION_ID || version < 0)
-		store->failure = err_set(&store->why, EINVAL, "it is another program's database");
+	if (owner != APPLICATION_ID || version <= 0)
+		store->failure = err_set(&store->why, EINVAL, "it is not ppsup's database");
 	else if (version > VERSION)
 		store->failure = err_set(&store->why, ENOTSUP,
 					 "it has schema version %" PRId64 ", from a newer ppsup; "
