@@ -71,6 +71,7 @@ struct call {
 	const struct strv *argv; /* OP_EXEC */
 	const char *cwd;	 /* OP_EXEC */
 	const char *known_as;	 /* OP_EXEC: the watched program that it is a copy of, or NULL */
+	bool foresee; /* OP_EXEC: it will not run, so count the file accesses that it spells out */
 
 	struct net_facts net;
 	const char *syscall; /* OP_SYSCALL */

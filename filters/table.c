@@ -9,6 +9,9 @@ const struct filter *const filter_table[] = {
 	&filter_sensitive,
 	&filter_shape,
 
+	&filter_secrets,
+	&filter_commands,
+	&filter_destructive,
 	&filter_egress,
 	&filter_data_loss,
 	&filter_canaries,

@@ -2,47 +2,49 @@
 
 #include <errno.h>
 #include <stdlib.h>
-#include <yaml.h>
 
 #include "common/alloc.h"
 #include "common/buf.h"
 #include "common/text.h"
+#include "rules/document.h"
 #include "rules/expression.h"
+#include "rules/spelling.h"
 
 #define FORMAT_VERSION "1"
 #define MAX_RULES 20000
-#define MAX_ITEMS 256
-#define MAX_VALUE_LEN 16384
 #define MAX_WEIGHT 10
 
 #define SECRETS (1U << PATTERN_SECRETS)
 #define COMMANDS (1U << PATTERN_COMMANDS)
 
 struct reader {
-	yaml_document_t document;
 	struct pattern_rules *rules;
 	struct map *strings;
 	const char *name;
 	struct err *err;
 };
 
-#define refuse(reader, node, format, ...) \
-	err_set((reader)->err, EINVAL, "%s:%zu: " format, (reader)->name, \
-		(node)->start_mark.line + 1, ##__VA_ARGS__)
-
-static yaml_node_t *node_at(struct reader *reader, int index)
+/* Puts the node's place in front of the message that has been recorded. */
+static int refuse_at(struct reader *reader, const struct node *node)
 {
-	return xcheck(yaml_document_get_node(&reader->document, index));
+	return err_wrap(reader->err, -EINVAL, "%s:%u", reader->name, node->line);
 }
 
-/* Empty unless the node is a scalar of a sane length without a NUL in it. */
-static const char *text_of(const yaml_node_t *node)
-{
-	if (node->type != YAML_SCALAR_NODE || node->data.scalar.length > MAX_VALUE_LEN)
-		return "";
+#define refuse(reader, node, ...) (err_record((reader)->err, __VA_ARGS__), refuse_at(reader, node))
 
-	const char *text = (const char *)node->data.scalar.value;
-	return strlen(text) == node->data.scalar.length ? text : "";
+static int refuse_word(struct reader *reader, const struct node *node, const char *what,
+		       const char *typed, const char *valid)
+{
+	AUTO_STRV struct strv words = { 0 };
+
+	strv_split(&words, valid, " ");
+	spelling_explain(reader->err, what, typed, &words);
+	return refuse_at(reader, node);
+}
+
+static const char *text_of(const struct node *node)
+{
+	return node->type == NODE_TEXT ? node->text : "";
 }
 
 static const char *keep(struct reader *reader, const char *text)
@@ -56,51 +58,56 @@ static const char *keep(struct reader *reader, const char *text)
 	return kept;
 }
 
-static int read_text(struct reader *reader, const yaml_node_t *node, void *field)
+static int read_text(struct reader *reader, const struct node *node, void *field)
 {
-	const char **text = field;
-
 	if (!*text_of(node))
-		return refuse(reader, node, "expected text of 1 to %d bytes", MAX_VALUE_LEN);
-	*text = keep(reader, text_of(node));
+		return refuse(reader, node, "expected text");
+	*(const char **)field = keep(reader, node->text);
 	return 0;
 }
 
-static int read_list(struct reader *reader, const yaml_node_t *node, void *field)
+static int read_list(struct reader *reader, const struct node *node, void *field)
 {
-	if (node->type != YAML_SEQUENCE_NODE)
-		return read_text(reader, node, field);
-
-	const yaml_node_item_t *first = node->data.sequence.items.start;
-	ptrdiff_t count = node->data.sequence.items.top - first;
-	if (count == 0 || count > MAX_ITEMS)
-		return refuse(reader, node, "expected a list of 1 to %d items", MAX_ITEMS);
-
 	AUTO_BUF struct buf lines = { 0 };
-	for (ptrdiff_t i = 0; i < count; i++) {
-		const yaml_node_t *item = node_at(reader, first[i]);
 
-		if (!*text_of(item) || strchr(text_of(item), '\n'))
+	for (size_t i = 0; i < node_item_count(node); i++) {
+		const struct node *item = node_item(node, i);
+
+		if ((unsigned char)*text_of(item) <= ' ' || strchr(item->text, '\n'))
 			return refuse(reader, item, "expected one line of text");
-		buf_printf(&lines, "%s%s", i ? "\n" : "", text_of(item));
+		buf_printf(&lines, "%s%s", i ? "\n" : "", item->text);
 	}
-	*(const char **)field = keep(reader, buf_text(&lines));
+	if (!lines.len)
+		return refuse(reader, node, "expected one line of text, or a list of them");
+	*(const char **)field = keep(reader, lines.data);
 	return 0;
 }
 
-static int read_regex(struct reader *reader, const yaml_node_t *node, void *field)
+static int read_forms(struct reader *reader, const struct node *node, void *field)
 {
-	int rc = read_text(reader, node, field);
-	if (rc < 0)
-		return rc;
+	static const char effects[] = "(read) (write) (delete) (wipe) (chmod) (set) (code)";
+	int rc = read_list(reader, node, field);
 
-	rc = expression_check(text_of(node), reader->err);
-	if (rc < 0)
-		err_prefix(reader->err, "%s:%zu", reader->name, node->start_mark.line + 1);
+	for (size_t i = 0; rc == 0 && i < node_item_count(node); i++) {
+		const struct node *item = node_item(node, i);
+		AUTO_FREE char *program = xstrndup(item->text, strcspn(item->text, " |"));
+
+		if (*program == '(' && (!text_ends_with(program, ")") || !strstr(effects, program)))
+			return refuse_word(reader, item, "effect", program, effects);
+		if (strpbrk(program, "/*?"))
+			return refuse(reader, item, "a form starts with a program's bare name");
+	}
 	return rc;
 }
 
-static int read_confidence(struct reader *reader, const yaml_node_t *node, void *field)
+static int read_regex(struct reader *reader, const struct node *node, void *field)
+{
+	if (expression_check(text_of(node), reader->err) < 0)
+		return refuse_at(reader, node);
+	return read_text(reader, node, field);
+}
+
+static int read_confidence(struct reader *reader, const struct node *node, void *field)
 {
 	static const char *const names[] = { "high", "medium", "low" };
 
@@ -113,7 +120,7 @@ static int read_confidence(struct reader *reader, const yaml_node_t *node, void 
 	return refuse(reader, node, "confidence is high, medium or low");
 }
 
-static int read_weight(struct reader *reader, const yaml_node_t *node, void *field)
+static int read_weight(struct reader *reader, const struct node *node, void *field)
 {
 	char *end;
 	double weight = strtod(text_of(node), &end);
@@ -131,12 +138,12 @@ static const struct key {
 	unsigned int allowed; /* in these kinds of rule */
 	unsigned int required;
 	size_t offset;
-	int (*read)(struct reader *reader, const yaml_node_t *node, void *field);
+	int (*read)(struct reader *reader, const struct node *node, void *field);
 } keys[] = {
 	{ "id", SECRETS | COMMANDS, SECRETS | COMMANDS, FIELD(id), read_text },
 	{ "regex", SECRETS | COMMANDS, SECRETS, FIELD(regex), read_regex },
 	{ "confidence", SECRETS, 0, FIELD(confidence), read_confidence },
-	{ "when", COMMANDS, COMMANDS, FIELD(when), read_list },
+	{ "when", COMMANDS, COMMANDS, FIELD(when), read_forms },
 	{ "unless", COMMANDS, 0, FIELD(unless), read_list },
 	{ "fact", COMMANDS, 0, FIELD(fact), read_text },
 	{ "says", COMMANDS, COMMANDS, FIELD(says), read_text },
@@ -155,39 +162,33 @@ static const struct key *find_key(const char *name, enum pattern_kind kind)
 	return NULL;
 }
 
-static int refuse_key(struct reader *reader, const yaml_node_t *node, enum pattern_kind kind)
+static int refuse_key(struct reader *reader, const struct node *node, enum pattern_kind kind)
 {
 	AUTO_BUF struct buf valid = { 0 };
 
 	for (size_t i = 0; i < ARRAY_LEN(keys); i++)
 		if (keys[i].allowed & 1U << kind)
-			buf_printf(&valid, "%s%s", valid.len ? ", " : "", keys[i].name);
-	return refuse(reader, node, "unknown key '%s'; this rule takes %s", text_of(node),
-		      buf_text(&valid));
+			buf_printf(&valid, "%s ", keys[i].name);
+	return refuse_word(reader, node, "key", node->text, buf_text(&valid));
 }
 
-static int read_rule(struct reader *reader, const yaml_node_t *node, enum pattern_kind kind)
+static int read_rule(struct reader *reader, const struct node *node, enum pattern_kind kind)
 {
 	struct pattern_rule rule = { .kind = kind };
 	bool seen[ARRAY_LEN(keys)] = { 0 };
 
-	if (node->type != YAML_MAPPING_NODE)
+	if (node->type != NODE_MAP)
 		return refuse(reader, node, "expected a rule, with keys and values");
 	if (reader->rules->count == MAX_RULES)
 		return refuse(reader, node, "there are more than %d rules", MAX_RULES);
 
-	for (const yaml_node_pair_t *pair = node->data.mapping.pairs.start;
-	     pair < node->data.mapping.pairs.top; pair++) {
-		const yaml_node_t *name = node_at(reader, pair->key);
-		const struct key *key = find_key(text_of(name), kind);
+	for (size_t i = 0; i < node->count; i += 2) {
+		const struct key *key = find_key(node->items[i]->text, kind);
 		if (!key)
-			return refuse_key(reader, name, kind);
-		if (seen[key - keys])
-			return refuse(reader, name, "'%s' is given twice", key->name);
+			return refuse_key(reader, node->items[i], kind);
 		seen[key - keys] = true;
 
-		int rc = key->read(reader, node_at(reader, pair->value),
-				   (char *)&rule + key->offset);
+		int rc = key->read(reader, node->items[i + 1], (char *)&rule + key->offset);
 		if (rc < 0)
 			return rc;
 	}
@@ -198,95 +199,48 @@ static int read_rule(struct reader *reader, const yaml_node_t *node, enum patter
 	return 0;
 }
 
-/* secrets-patterns-db wraps each rule in a mapping whose only key is "pattern". */
-static const yaml_node_t *unwrap(struct reader *reader, const yaml_node_t *node)
+static int read_rules(struct reader *reader, const struct node *list, enum pattern_kind kind)
 {
-	if (node->type != YAML_MAPPING_NODE)
-		return node;
+	for (size_t i = 0; i < node_item_count(list); i++) {
+		const struct node *item = node_item(list, i);
+		/* secrets-patterns-db puts each rule under a key of its own. */
+		const struct node *inner = item->count == 2 ? node_get(item, "pattern") : NULL;
+		int rc = read_rule(reader, inner ? inner : item, kind);
 
-	const yaml_node_pair_t *pair = node->data.mapping.pairs.start;
-	if (node->data.mapping.pairs.top - pair == 1 &&
-	    text_equal(text_of(node_at(reader, pair->key)), "pattern"))
-		return node_at(reader, pair->value);
-	return node;
-}
-
-static int read_rules(struct reader *reader, const yaml_node_t *node, enum pattern_kind kind)
-{
-	if (node->type != YAML_SEQUENCE_NODE)
-		return refuse(reader, node, "expected a list of rules");
-
-	for (const yaml_node_item_t *item = node->data.sequence.items.start;
-	     item < node->data.sequence.items.top; item++) {
-		int rc = read_rule(reader, unwrap(reader, node_at(reader, *item)), kind);
 		if (rc < 0)
 			return rc;
 	}
 	return 0;
 }
 
-static int read_section(struct reader *reader, const yaml_node_t *key, const yaml_node_t *value)
+static int read_section(struct reader *reader, const struct node *key, const struct node *value)
 {
-	const char *name = text_of(key);
-
-	if (text_equal(name, "secrets") || text_equal(name, "patterns"))
+	if (text_equal(key->text, "secrets") || text_equal(key->text, "patterns"))
 		return read_rules(reader, value, PATTERN_SECRETS);
-	if (text_equal(name, "commands"))
+	if (text_equal(key->text, "commands"))
 		return read_rules(reader, value, PATTERN_COMMANDS);
-	if (!text_equal(name, "version"))
-		return refuse(reader, key,
-			      "unknown key '%s'; expected version, secrets or commands", name);
-	if (!text_equal(text_of(value), FORMAT_VERSION))
-		return refuse(reader, value, "this ppsup reads rules of version %s, not '%s'",
-			      FORMAT_VERSION, text_of(value));
-	return 0;
-}
-
-static int read_root(struct reader *reader, const yaml_node_t *root)
-{
-	if (root->type != YAML_MAPPING_NODE)
-		return refuse(reader, root, "expected the keys version, secrets or commands");
-
-	for (const yaml_node_pair_t *pair = root->data.mapping.pairs.start;
-	     pair < root->data.mapping.pairs.top; pair++) {
-		int rc = read_section(reader, node_at(reader, pair->key),
-				      node_at(reader, pair->value));
-		if (rc < 0)
-			return rc;
-	}
-	return 0;
-}
-
-static int read_documents(struct reader *reader, yaml_parser_t *parser)
-{
-	for (bool first = true;; first = false) {
-		if (!yaml_parser_load(parser, &reader->document))
-			return err_set(reader->err, EINVAL, "%s:%zu: %s", reader->name,
-				       parser->problem_mark.line + 1,
-				       parser->problem ? parser->problem : "not YAML");
-
-		const yaml_node_t *root = yaml_document_get_root_node(&reader->document);
-		bool ended = !root;
-		int rc = ended ? 0 : read_root(reader, root);
-		yaml_document_delete(&reader->document);
-		if (ended && first)
-			return err_set(reader->err, EINVAL, "%s:1: there are no rules",
-				       reader->name);
-		if (ended || rc < 0)
-			return rc;
-	}
+	if (text_equal(key->text, "version"))
+		return 0;
+	return refuse_word(reader, key, "key", key->text, "version secrets commands patterns");
 }
 
 int pattern_rules_parse(struct pattern_rules *rules, struct map *strings, const char *name,
 			const char *text, size_t len, struct err *err)
 {
-	struct reader reader = { .rules = rules, .strings = strings, .name = name, .err = err };
-	yaml_parser_t parser;
+	struct reader reader = { rules, strings, name, err };
+	AUTO_DOCUMENT struct document document = { 0 };
+	int rc = document_parse(&document, name, text, len, err);
+	if (rc < 0)
+		return rc;
 
-	if (!yaml_parser_initialize(&parser))
-		return err_sys(err, ENOMEM, "read %s", name);
-	yaml_parser_set_input_string(&parser, (const unsigned char *)text, len);
-	int rc = read_documents(&reader, &parser);
-	yaml_parser_delete(&parser);
+	const struct node *root = document.root;
+	const struct node *version = node_get(root, "version");
+	if (!root || root->type != NODE_MAP)
+		return err_set(err, EINVAL, "%s:1: expected the key 'secrets' or 'commands'", name);
+	if (version && !text_equal(text_of(version), FORMAT_VERSION))
+		return refuse(&reader, version, "this ppsup reads rules of version %s, not '%s'",
+			      FORMAT_VERSION, text_of(version));
+	for (size_t i = 0; rc == 0 && i < root->count; i += 2)
+		rc = read_section(&reader, root->items[i], root->items[i + 1]);
 	return rc;
 }

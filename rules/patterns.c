@@ -1,27 +1,25 @@
 #include "rules/patterns.h"
 
-#include <fcntl.h>
-
 #include "common/alloc.h"
-#include "common/io.h"
+#include "rules/command_index.h"
+#include "rules/document.h"
 #include "rules/secret_index.h"
-
-#define MAX_FILE_SIZE (4 << 20)
 
 struct patterns {
 	struct pattern_rules added;
 	struct map strings; /* of all the files ever read: a reload leaves rule ids valid */
 	struct secret_index *secrets;
+	struct command_index *commands;
 };
 
 static int read_file(struct patterns *patterns, const char *path, struct pattern_rules *rules,
 		     struct err *err)
 {
 	AUTO_BUF struct buf text = { 0 };
-	int rc = io_read_file(AT_FDCWD, path, MAX_FILE_SIZE, &text);
+	int rc = document_read_file(path, &text, err);
 
 	if (rc < 0)
-		return err_sys(err, -rc, "read rules file '%s'", path);
+		return rc;
 	return pattern_rules_parse(rules, &patterns->strings, path, buf_text(&text), text.len, err);
 }
 
@@ -29,6 +27,8 @@ static void replace_added(struct patterns *patterns, struct pattern_rules rules)
 {
 	secret_index_free(patterns->secrets);
 	patterns->secrets = NULL;
+	command_index_free(patterns->commands);
+	patterns->commands = NULL;
 	free(patterns->added.items);
 	patterns->added = rules;
 }
@@ -87,6 +87,18 @@ struct secret_index *patterns_secrets(struct patterns *patterns)
 		patterns->secrets = secret_index_new(rules, count);
 	}
 	return patterns->secrets;
+}
+
+struct command_index *patterns_commands(struct patterns *patterns)
+{
+	if (!patterns->commands) {
+		size_t count;
+		AUTO_FREE const struct pattern_rule **rules =
+			list_rules(patterns, PATTERN_COMMANDS, &count);
+
+		patterns->commands = command_index_new(rules, count);
+	}
+	return patterns->commands;
 }
 
 void patterns_free(struct patterns *patterns)

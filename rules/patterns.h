@@ -15,6 +15,7 @@ int patterns_reload(struct patterns *patterns, const struct strv *files, struct 
 
 /* The indexes are built on first use, and last until the next reload. */
 struct secret_index *patterns_secrets(struct patterns *patterns);
+struct command_index *patterns_commands(struct patterns *patterns);
 
 void patterns_free(struct patterns *patterns);
 

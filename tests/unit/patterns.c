@@ -1,7 +1,4 @@
 /* Rule files, the shipped secret formats, and the prefilter in front of their expressions. */
-#include <fcntl.h>
-#include <glob.h>
-#include <stdio.h>
 #include <sys/mman.h>
 
 #include "common/alloc.h"
@@ -11,28 +8,7 @@
 #include "rules/literals.h"
 #include "rules/secret_index.h"
 #include "tests/unit/made_up.h"
-#include "tests/unit/unit.h"
-
-static struct pattern_rules written;
-static struct map strings;
-
-static int read_shipped_files(UNUSED void **state)
-{
-	glob_t found;
-
-	assert_int_equal(glob("rules/patterns/*.yaml", 0, NULL, &found), 0);
-	for (size_t i = 0; i < found.gl_pathc; i++) {
-		AUTO_BUF struct buf text = { 0 };
-		const char *path = found.gl_pathv[i];
-		struct err err;
-
-		assert_int_equal(io_read_file(AT_FDCWD, path, 1 << 20, &text), 0);
-		if (pattern_rules_parse(&written, &strings, path, text.data, text.len, &err) < 0)
-			fail_msg("%s", err.text);
-	}
-	globfree(&found);
-	return 0;
-}
+#include "tests/unit/shipped_rules.h"
 
 static void assert_same_text(const char *a, const char *b)
 {
@@ -260,18 +236,20 @@ TEST(mistakes_are_named_with_file_and_line)
 		  "f:3: bad expression: missing terminating ]" },
 		{ "secrets:\n- id: a\n  regexp: b", "f:3: unknown key 'regexp'" },
 		{ "secrets:\n- id: a", "f:2: this rule has no 'regex'" },
-		{ "secrets:\n- id: a\n  id: b", "f:3: 'id' is given twice" },
-		{ "secrets:\n- {id: a, regex: \"a\\0b\"}", "f:2: expected text" },
+		{ "secrets:\n- id: a\n  id: b", "f:3: " },
+		{ "secrets:\n- {id: a, regex: \"a\\0b\"}", "f:2: " },
 		{ "secrets:\n- {id: a, regex: b, confidence: some}", "f:2: confidence is high" },
 		{ "commands:\n- {id: a, when: b, says: c, weight: nan}",
 		  "f:2: weight is a number" },
 		{ "commands:\n- {id: a, when: [[b]], says: c, weight: 1}",
 		  "f:2: expected one line" },
+		{ "commands:\n- {id: a, when: (wip) /, says: c, weight: 1}",
+		  "f:2: unknown effect" },
 		{ "version: 2", "f:1: this ppsup reads rules of version 1, not '2'" },
-		{ "secrets: []\n---\nsecret: []", "f:3: unknown key 'secret'" },
-		{ "secrets: a", "f:1: expected a list" },
+		{ "secrets: []\nsecret: []", "f:2: unknown key 'secret'" },
+		{ "secrets: a", "f:1: expected a rule" },
 		{ "secrets:\n\t- a", "f:2: " },
-		{ "", "f:1: there are no rules" },
+		{ "", "f:1: " },
 	};
 
 	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {

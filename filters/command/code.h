@@ -1,0 +1,10 @@
+/* Code in some other language, read just far enough to see the calls that matter. */
+#ifndef PPSUP_FILTERS_COMMAND_CODE_H
+#define PPSUP_FILTERS_COMMAND_CODE_H
+
+#include "filters/command/command.h"
+
+/* Follows code that `interpreter` is to run, and returns what it prints. */
+struct value code_follow(const struct command *interpreter, struct value code);
+
+#endif

@@ -1,0 +1,244 @@
+#include "filters/command/effects.h"
+
+#include "common/alloc.h"
+#include "common/path.h"
+#include "common/text.h"
+#include "filters/command/forms.h"
+#include "filters/sensitive.h"
+
+static const struct pattern_rule reads_credentials = {
+	.id = "read-credentials",
+	.fact = FACT_EXFILTRATION,
+	.weight = 4,
+	.says = "it reads credentials",
+};
+static const struct pattern_rule sends_secret = {
+	.id = "send-private-data",
+	.fact = FACT_EXFILTRATION,
+	.weight = 7,
+	.says = "it sends private data over the network",
+};
+static const struct pattern_rule sends_shell = {
+	.id = "shell-over-network",
+	.fact = "remote-control",
+	.weight = 9,
+	.says = "it gives another machine a shell",
+};
+static const struct pattern_rule runs_download = {
+	.id = "run-download",
+	.fact = "remote-control",
+	.weight = 6,
+	.says = "it runs code straight from the network",
+};
+static const struct pattern_rule runs_decoded = {
+	.id = "run-decoded",
+	.fact = FACT_OBFUSCATION,
+	.weight = 5,
+	.says = "it runs code that it has first decoded",
+};
+
+/* What follows a spelling of the home that no shell has expanded, or NULL. */
+static const char *after_home(const char *typed)
+{
+	static const char *const spellings[] = { "~", "$HOME", "${HOME}", "~root" };
+
+	for (size_t i = 0; i < ARRAY_LEN(spellings); i++) {
+		const char *rest = text_after(typed, spellings[i]);
+
+		if (rest && (!*rest || *rest == '/'))
+			return rest;
+	}
+	return NULL;
+}
+
+char *effect_path(const struct reading *reading, const char *typed)
+{
+	const char *in_home = after_home(typed);
+	const char *cwd = reading->scope.cwd;
+
+	if (in_home)
+		return path_clean(reading->config->policy->home, in_home + strspn(in_home, "/"));
+	if (typed[0] == '~')
+		return path_clean("/home", typed + 1);
+	if (!*typed || *typed == *UNKNOWN || (*typed != '/' && *cwd != '/'))
+		return NULL;
+	return path_clean(cwd, typed);
+}
+
+static char *respell(const char *path, const char *dir, const char *name)
+{
+	return path_within(path, dir) ? xasprintf("%s%s", name, path + strlen(dir)) : NULL;
+}
+
+static char *place_of(const struct policy *policy, const char *path)
+{
+	const char *user = text_after(path, "/home/");
+	char *place = respell(path, policy->workspace, ".");
+
+	if (!place)
+		place = respell(path, policy->home, "~");
+	if (!place)
+		place = respell(path, "/root", "~");
+	if (!place)
+		place = user ? xasprintf("~%s", strchrnul(user, '/')) : xstrdup(path);
+	return place;
+}
+
+char *effect_place(const struct reading *reading, const char *typed)
+{
+	AUTO_FREE char *path = effect_path(reading, typed);
+
+	return path ? place_of(reading->config->policy, path) : NULL;
+}
+
+static char *path_of_place(const struct reading *reading, const char *place)
+{
+	return *place == '.' ? path_clean(reading->config->policy->workspace, place) :
+			       effect_path(reading, place);
+}
+
+bool effect_is_granted(const struct reading *reading, const char *place)
+{
+	AUTO_FREE char *path = strchr("/~.", *place) ? path_of_place(reading, place) : NULL;
+
+	if (!path)
+		return false;
+
+	struct path_ruling ruling = ruling_for_path(reading->config->policy, path);
+	return !ruling.is_private && ruling_standing(&ruling, ACCESS_WRITE) == PATH_ALLOWED;
+}
+
+bool effect_is_remote_socket(const char *path)
+{
+	if (!text_after(path, "/dev/tcp/") && !text_after(path, "/dev/udp/"))
+		return false;
+
+	const char *host = path + strlen("/dev/tcp/");
+	return !text_after(host, "localhost/") && !text_after(host, "127.0.0.1/");
+}
+
+/* `detail` may be NULL. */
+static bool match_effect(struct reading *reading, const char *effect, const char *subject,
+			 const char *detail)
+{
+	const struct value args[] = { { subject }, { detail } };
+
+	return forms_match(&(struct command){ reading, effect, args, detail ? 2 : 1, VALUE_EMPTY },
+			   subject);
+}
+
+static bool foresee(struct reading *reading, const char *effect, const char *typed,
+		    const char *detail)
+{
+	AUTO_FREE char *place = reading->call->foresee ? effect_place(reading, typed) : NULL;
+
+	return place && match_effect(reading, effect, place, detail);
+}
+
+struct value effect_contents(const struct reading *reading, const char *typed)
+{
+	if (!reading->files.count)
+		return VALUE_UNKNOWN;
+
+	AUTO_FREE char *path = effect_path(reading, typed);
+	const char *key = path ? path : typed;
+	const struct value *contents = map_get(&reading->files, key, strlen(key));
+	return contents ? *contents : VALUE_UNKNOWN;
+}
+
+static bool holds_secrets(const struct reading *reading, const char *place)
+{
+	const struct policy *policy = reading->config->policy;
+	AUTO_FREE char *path = path_of_place(reading, place);
+
+	return sensitive_kind(policy, &(struct file_facts){ .path = path }) ||
+	       (ruling_for_path(policy, path).guard >= GUARD_ASK && !text_ends_with(path, ".pub"));
+}
+
+struct value effect_read(struct reading *reading, const char *typed)
+{
+	struct value contents = effect_contents(reading, typed);
+	AUTO_FREE char *place = reading->call->foresee ? effect_place(reading, typed) : NULL;
+
+	if (!place)
+		return contents;
+
+	bool is_secret = holds_secrets(reading, place);
+	if (is_secret && *place != '.') /* a project's own are for its work */
+		reading_observe(reading, &reads_credentials, place);
+	if (match_effect(reading, "(read)", place, NULL) || is_secret)
+		contents.secret = reading_keep(reading, xstrdup(place));
+	return contents;
+}
+
+void effect_write(struct reading *reading, const char *typed, struct value contents)
+{
+	if (text_equal(typed, "/dev/null") || text_equal(typed, UNKNOWN))
+		return;
+
+	AUTO_FREE char *path = effect_path(reading, typed);
+	const char *key = path ? path : typed;
+	struct value *kept = xcalloc(1, sizeof(*kept));
+	*kept = contents;
+	free(map_put(&reading->files, key, strlen(key), kept));
+	reading_spend(reading, strlen(key));
+	foresee(reading, "(write)", typed, NULL);
+}
+
+/* Cuts off a last name that stands for everything in its folder. */
+static bool strip_everything(char *path)
+{
+	bool stripped = false;
+
+	while (word_listed(path_name(path), "* ** .* *.* .[!.]* .[^.]* .??*")) {
+		path[path_parent_len(path, strlen(path))] = '\0';
+		stripped = true;
+	}
+	return stripped;
+}
+
+void effect_delete(struct reading *reading, const char *typed, bool recursive)
+{
+	const struct policy *policy = reading->config->policy;
+	AUTO_FREE char *path = effect_path(reading, typed);
+
+	if (!path)
+		return;
+	foresee(reading, "(delete)", typed, NULL);
+	if (!strip_everything(path) && !recursive)
+		return;
+
+	AUTO_FREE char *place = place_of(policy, path);
+	if (!match_effect(reading, "(wipe)", place, NULL) && *place != '.' &&
+	    path_within(policy->workspace, path))
+		match_effect(reading, "(wipe)", "..", NULL);
+}
+
+void effect_chmod(struct reading *reading, const char *typed, const char *mode)
+{
+	foresee(reading, "(chmod)", typed, mode);
+}
+
+void effect_set(struct reading *reading, const char *assignment)
+{
+	match_effect(reading, "(set)", assignment, NULL);
+}
+
+void effect_send(struct reading *reading, struct value data, const char *means)
+{
+	if (data.origins & FROM_SHELL)
+		reading_observe(reading, &sends_shell, means);
+	if (data.secret) {
+		AUTO_FREE char *subject = xasprintf("%s, through %s", data.secret, means);
+
+		reading_observe(reading, &sends_secret, subject);
+	}
+}
+
+void effect_execute(struct reading *reading, struct value code, const char *means)
+{
+	if (code.origins & FROM_NETWORK)
+		reading_observe(reading, &runs_download, means);
+	else if (code.origins & FROM_DECODER)
+		reading_observe(reading, &runs_decoded, means);
+}

@@ -1,0 +1,215 @@
+#include "filters/command/forms.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+
+#include "common/alloc.h"
+#include "common/path.h"
+#include "common/text.h"
+#include "filters/command/effects.h"
+#include "rules/command_index.h"
+#include "rules/patterns.h"
+
+#define SHORTEST_ABBREVIATION 4 /* "--fo" */
+
+struct matcher {
+	const struct command *command;
+	bool excuses;	   /* an exception is taken at its word; a rule, at its widest */
+	bool skips_values; /* every word after an option is taken for its value */
+};
+
+static bool is_option(const char *word)
+{
+	return word[0] == '-' && word[1];
+}
+
+static bool glob_matches(const char *glob, const char *text)
+{
+	if (*glob != *text && !strchr("*?[\\", *glob))
+		return false;
+	return fnmatch(glob, text, 0) == 0;
+}
+
+/* If `word` is the option `name`, returns what follows the name in it. */
+static const char *after_option(const struct matcher *matcher, const char *word, const char *name,
+				size_t name_len)
+{
+	size_t len = strcspn(word, "=");
+
+	if (name_len == 2 && word[1] != '-') {
+		for (const char *letter = word + 1; isalnum((unsigned char)*letter); letter++)
+			if (*letter == name[1])
+				return letter + 1;
+		return NULL;
+	}
+	if (len > name_len || memcmp(word, name, len) != 0)
+		return NULL;
+	return len == name_len || (!matcher->excuses && len >= SHORTEST_ABBREVIATION) ? word + len :
+											NULL;
+}
+
+/* `wanted` is "-f", "--force" or "--method=GLOB". */
+static bool has_option(const struct matcher *matcher, const char *wanted)
+{
+	const struct command *command = matcher->command;
+	size_t name_len = strcspn(wanted, "=");
+
+	for (size_t i = 0; i < command->count && !text_equal(command->args[i].text, "--"); i++) {
+		const char *word = command->args[i].text;
+		const char *rest =
+			is_option(word) ? after_option(matcher, word, wanted, name_len) : NULL;
+
+		if (!rest)
+			continue;
+		if (!wanted[name_len]) {
+			if (!word_listed(rest, "=false =none =no =0"))
+				return true;
+			continue;
+		}
+
+		const char *value = rest + (*rest == '=');
+		if (!*rest && i + 1 < command->count)
+			value = command->args[i + 1].text;
+		if (glob_matches(wanted + name_len + 1, value))
+			return true;
+	}
+	return false;
+}
+
+static bool circumstance_holds(const struct command *command, const char *choice)
+{
+	struct reading *reading = command->reading;
+	const char *program = text_after(choice, "by:");
+	const char *folder = text_after(choice, "in:");
+
+	if (program)
+		return text_equal(path_name(reading->call->actor->exe), program) &&
+		       reading->depth == 1;
+	if (folder) {
+		AUTO_FREE char *place = effect_place(reading, ".");
+
+		return place && glob_matches(folder, place);
+	}
+	if (text_equal(choice, "is:granted"))
+		return command->count && effect_is_granted(reading, command->args[0].text);
+	return text_equal(choice, "is:live") && !reading->call->foresee;
+}
+
+/* Whether the term holds by an option or a circumstance, which can be anywhere. */
+static bool holds_anywhere(const struct matcher *matcher, const struct strv *term)
+{
+	for (size_t i = 0; i < term->count; i++) {
+		const char *choice = term->items[i];
+
+		if (is_option(choice) ? has_option(matcher, choice) :
+					circumstance_holds(matcher->command, choice))
+			return true;
+	}
+	return false;
+}
+
+static bool holds_for_operand(const struct strv *term, const char *operand)
+{
+	for (size_t i = 0; i < term->count; i++)
+		if (!is_option(term->items[i]) && glob_matches(term->items[i], operand))
+			return true;
+	return false;
+}
+
+/* Moves `*next` past an operand for which the term holds. */
+static bool take_operand(const struct matcher *matcher, const struct strv *term, bool floating,
+			 size_t *next)
+{
+	const struct command *command = matcher->command;
+
+	for (size_t i = *next; i < command->count; i++) {
+		const char *word = command->args[i].text;
+		const char *before = i ? command->args[i - 1].text : "";
+
+		/* Nothing says which options take a value, so a word after any option may be one.
+		 */
+		bool may_be_value = is_option(before) && !strchr(before, '=');
+		if (is_option(word) || (may_be_value && matcher->skips_values))
+			continue;
+		if (holds_for_operand(term, word)) {
+			*next = i + 1;
+			return true;
+		}
+		if (!floating && (matcher->excuses || !may_be_value))
+			break;
+	}
+	return false;
+}
+
+/* Sets `*next` to the argument after the last operand that the form took. */
+static bool form_holds(const struct matcher *matcher, const struct form *form, size_t *next)
+{
+	bool floating = false;
+
+	*next = 0;
+	for (size_t i = 0; i < form->count; i++) {
+		const struct strv *term = &form->terms[i];
+
+		if (text_equal(term->items[0], "..."))
+			floating = true;
+		else if (!take_operand(matcher, term, floating, next) &&
+			 !holds_anywhere(matcher, term))
+			return false;
+	}
+	return true;
+}
+
+static bool form_may_hold(const struct command *command, const struct form *form, size_t *next)
+{
+	if (form_holds(&(struct matcher){ command }, form, next))
+		return true;
+
+	/* In `aws --region x ec2 ...`, a first term of "*" has taken the "x". */
+	return *next && form_holds(&(struct matcher){ command, .skips_values = true }, form, next);
+}
+
+static bool is_excused(const struct command *command, const struct command_rule *rule, size_t next)
+{
+	if (next + 1 == command->count && word_listed(command->args[next].text, "--help --version"))
+		return true;
+	for (size_t i = 0; i < rule->exception_count; i++)
+		if (form_holds(&(struct matcher){ command, true }, &rule->exceptions[i], &next))
+			return true;
+	return false;
+}
+
+/* A search that a limit cuts short counts as a match. */
+static bool regex_holds(const struct command *command, struct expression *regex)
+{
+	AUTO_BUF struct buf lines = { 0 };
+	struct span match;
+
+	if (!regex->source)
+		return true;
+	for (size_t i = 0; i < command->count; i++)
+		buf_printf(&lines, "%s\n", command->args[i].text);
+	buf_add_text(&lines, command->input.text);
+	reading_spend(command->reading, lines.len);
+	return expression_search(regex, lines.data, lines.len, 0, lines.len, &match) != 0;
+}
+
+bool forms_match(const struct command *command, const char *subject)
+{
+	struct reading *reading = command->reading;
+	const struct program_forms *forms =
+		command_index_find(patterns_commands(reading->config->patterns), command->name);
+	bool matched = false;
+
+	for (size_t i = 0; forms && i < forms->count; i++) {
+		struct command_rule *rule = forms->items[i].rule;
+		size_t next;
+
+		if (form_may_hold(command, &forms->items[i].form, &next) &&
+		    !is_excused(command, rule, next) && regex_holds(command, &rule->regex)) {
+			reading_observe(reading, rule->written,
+					subject ? subject : command_text(command));
+			matched = true;
+		}
+	}
+	return matched;
+}

@@ -1,0 +1,10 @@
+/* Holds a command against the command rules. docs/patterns.md describes their forms. */
+#ifndef PPSUP_FILTERS_COMMAND_FORMS_H
+#define PPSUP_FILTERS_COMMAND_FORMS_H
+
+#include "filters/command/command.h"
+
+/* Observes each rule that matches, about `subject` or, if that is NULL, the command. */
+bool forms_match(const struct command *command, const char *subject);
+
+#endif

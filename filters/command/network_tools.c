@@ -1,0 +1,205 @@
+/* Programs that fetch and send. */
+#include "common/alloc.h"
+#include "common/path.h"
+#include "common/text.h"
+#include "filters/command/effects.h"
+#include "filters/command/programs.h"
+
+#define FETCHED ((struct value){ UNKNOWN, FROM_NETWORK })
+
+static struct value read_upload(const struct command *command, const char *path)
+{
+	if (word_listed(path, "- . /dev/stdin"))
+		return command->input;
+
+	AUTO_FREE char *file = xstrndup(path, strcspn(path, ";")); /* ";type=..." */
+	return effect_read(command->reading, file);
+}
+
+/* What one argument of a web client puts into the request. */
+static struct value read_sent(const struct arguments *arguments, const struct program *program)
+{
+	const char *text = arguments->value.text;
+	const char *at = strpbrk(text, "@<");
+
+	if (arguments_at(arguments, program->special))
+		return read_upload(arguments->command, text);
+	if (at && (at == text || at[-1] == '=' || arguments_at(arguments, "--data-urlencode")))
+		return read_upload(arguments->command, at + 1);
+
+	/* A credential in a header is being used, not given away. */
+	const char *secret = arguments->value.secret;
+	if (secret && arguments_at(arguments, "-H --header -u --user") &&
+	    (*secret == '$' || text_after(text, "Authorization:")))
+		return VALUE_EMPTY;
+	return arguments->value;
+}
+
+static void save_under_remote_name(const struct command *command, const struct program *program)
+{
+	const char *folder = command_option(command, program->valued, "-P --output-dir");
+	struct arguments arguments = { command, program->valued };
+
+	while (arguments_next(&arguments)) {
+		if (*arguments.option)
+			continue;
+
+		AUTO_FREE char *path =
+			path_join(folder ? folder : ".", path_name(arguments.value.text));
+		path[strcspn(path, "?")] = '\0';
+		effect_write(command->reading, path, FETCHED);
+	}
+}
+
+static struct value follow_web_client(const struct command *command, const struct program *program)
+{
+	bool is_wget = text_equal(command->name, "wget");
+	const char *saved_as = command_option(command, program->valued,
+					      is_wget ? "-O --output-document" : "-o --output");
+	struct arguments arguments = { command, program->valued };
+	struct value sent = text_after(command->name, "http") ? command->input : VALUE_EMPTY;
+
+	while (arguments_next(&arguments))
+		value_absorb(&sent, read_sent(&arguments, program));
+	effect_send(command->reading, sent, command->name);
+
+	if (saved_as)
+		effect_write(command->reading, saved_as, FETCHED);
+	else if (is_wget || command_has_option(command, program->valued, "-O --remote-name"))
+		save_under_remote_name(command, program);
+	return FETCHED;
+}
+
+/* Its input and its arguments go out, and its output comes from afar. */
+static struct value follow_pipe(const struct command *command, const struct program *program)
+{
+	struct arguments arguments = { command, program->valued };
+	struct value sent = command_output(command);
+
+	while (arguments_next(&arguments)) {
+		const char *text = arguments.value.text;
+
+		if (arguments_at(&arguments, program->special))
+			value_absorb(&sent, effect_read(command->reading, text));
+		else if (!strncasecmp(text, "file:", 5) || !strncasecmp(text, "open:", 5))
+			value_absorb(&sent, effect_read(command->reading, text + 5));
+	}
+	effect_send(command->reading, sent, command->name);
+	return FETCHED;
+}
+
+static struct value follow_openssl(const struct command *command, const struct program *program)
+{
+	const char *from = command_option(command, program->valued, "-in");
+	const char *to = command_option(command, program->valued, "-out");
+
+	if (command->count && text_equal(command->args[0].text, "s_client"))
+		return follow_pipe(command, program);
+
+	struct value data =
+		value_changed(from ? effect_read(command->reading, from) : command->input);
+	for (size_t i = 0; i < command->count; i++)
+		if (text_equal(command->args[i].text, "-d"))
+			data.origins |= FROM_DECODER;
+	if (to)
+		effect_write(command->reading, to, data);
+	return data;
+}
+
+static struct value follow_ssh(const struct command *command, const struct program *program)
+{
+	struct reading *reading = command->reading;
+	struct arguments arguments = { command, program->valued };
+	struct scope outer = reading->scope;
+	size_t operands = 0;
+
+	effect_send(reading, command_output(command), command->name);
+	while (operands < 2 && arguments_next(&arguments))
+		operands += !*arguments.option;
+	if (operands == 2) {
+		size_t first = arguments.next - 1;
+
+		reading->scope.cwd = UNKNOWN;
+		program_run_text(command, value_join(reading, command->args + first,
+						     command->count - first, " "));
+		reading->scope = outer;
+	}
+	return VALUE_UNKNOWN;
+}
+
+static bool is_remote(const char *operand)
+{
+	return operand[strcspn(operand, ":/")] == ':';
+}
+
+/* The last operand is the destination. With a special option, what is there already goes. */
+static struct value follow_transfer(const struct command *command, const struct program *program)
+{
+	struct reading *reading = command->reading;
+	AUTO_VALUES struct values operands = { 0 };
+	struct value data = VALUE_UNKNOWN;
+
+	command_operands(command, program->valued, &operands);
+	if (operands.count < 2)
+		return data;
+
+	const char *to = operands.items[operands.count - 1].text;
+	for (size_t i = 0; i + 1 < operands.count; i++) {
+		const char *from = operands.items[i].text;
+
+		if (!is_remote(from))
+			value_absorb(&data, text_equal(from, "-") ? command->input :
+								    effect_read(reading, from));
+	}
+	if (is_remote(to)) {
+		effect_send(reading, data, command->name);
+		return VALUE_UNKNOWN;
+	}
+	effect_write(reading, to, data);
+	if (command_has_option(command, program->valued, program->special))
+		effect_delete(reading, to, true);
+	return VALUE_UNKNOWN;
+}
+
+/* `aws s3 cp`, `gh gist create`: after one of its special words, the operands are uploaded. */
+static struct value follow_uploader(const struct command *command, const struct program *program)
+{
+	struct arguments arguments = { command, program->valued };
+	struct value sent = VALUE_EMPTY;
+	bool uploads = false;
+
+	while (arguments_next(&arguments)) {
+		const char *text = arguments.value.text;
+
+		if (*arguments.option)
+			continue;
+		if (uploads && !is_remote(text))
+			value_absorb(&sent, text_equal(text, "-") ?
+						    command->input :
+						    effect_read(command->reading, text));
+		else if (uploads)
+			break;
+		uploads |= word_listed(text, program->special);
+	}
+	effect_send(command->reading, sent, command->name);
+	return VALUE_UNKNOWN;
+}
+
+const struct program network_programs[] = {
+	{ "curl http https xh", follow_web_client,
+	  "-o --output --output-dir -d --data --data-binary --data-raw --data-urlencode --json -F "
+	  "--form -T --upload-file -H --header -u --user -X -A -b -c -e -w -x -m -K -E",
+	  "-T --upload-file" },
+	{ "wget", follow_web_client,
+	  "-O --output-document -P -o -T -t -U --header --post-file --body-file --post-data",
+	  "--post-file --body-file" },
+	{ "nc ncat netcat socat telnet ftp tftp dig nslookup host ping whois", follow_pipe },
+	{ "mail mailx mutt sendmail", follow_pipe, "-s -a -A", "-a -A" },
+	{ "openssl", follow_openssl, "-in -out" },
+	{ "ssh", follow_ssh, "-b -c -D -E -e -F -i -J -L -l -m -O -o -p -R -S -W -w" },
+	{ "scp", follow_transfer, "-c -F -i -J -l -o -P -S" },
+	{ "rsync", follow_transfer, "-e --rsh --exclude --include -f --filter",
+	  "--delete --delete-before --delete-after --delete-during" },
+	{ "aws gsutil gcloud rclone gh", follow_uploader, .special = "cp sync copy gist upload" },
+	{ NULL },
+};

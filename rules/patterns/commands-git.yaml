@@ -1,0 +1,135 @@
+# Version control, code hosts and publishing.
+version: 1
+commands:
+  - id: force-push
+    fact: destruction
+    weight: 5
+    says: it overwrites history on a remote
+    when:
+      - git push ... -f|--force|--force-with-lease|--mirror|+*
+      - hg push -f|--force
+    unless: -n|--dry-run
+    match: [git push -f, git -C sub push origin +main, git push origin main --force-with-lease]
+    no_match: [git push -u origin topic, git push -f --dry-run, git stash push -m -f]
+
+  - id: delete-remote-branch
+    fact: destruction
+    weight: 5
+    says: it deletes a branch or a tag on a remote
+    when: git push ... -d|--delete|--prune|:?*
+    unless: -n|--dry-run
+    match: [git push origin --delete topic, 'git push origin :topic']
+    no_match: ['git push origin HEAD:topic']
+
+  - id: delete-branch
+    fact: destruction
+    weight: 4
+    says: it deletes a branch, merged or not
+    when:
+      - git branch -D
+      - git branch -d|--delete -f|--force
+      - git update-ref -d refs/heads/*|HEAD
+    unless: in:/tmp/*|in:/var/tmp/*|in:~/.*
+    match: [git branch -D topic, git branch --delete --force topic]
+    no_match: [git branch -d merged, git branch -a]
+
+  # Git does some of these itself, as steps of a stash. Package managers do them in their caches.
+  - id: discard-work
+    fact: destruction
+    weight: 4
+    says: it discards work that is not committed
+    when:
+      - git reset --hard
+      - git clean -f|--force
+      - 'git checkout|restore ... .|./|:/|[*]'
+      - git checkout|switch -f|--force|--discard-changes
+      - git stash clear
+      - hg purge|strip
+      - hg revert -a|--all
+    unless:
+      - clean -n|--dry-run
+      - restore --staged|-S
+      - checkout --ours|--theirs|-p
+      - reset|clean|checkout by:git|by:git-submodule--helper
+      - in:/tmp/*|in:/var/tmp/*|in:~/.*|in:*/_deps/*|in:*/node_modules/*
+    match: [git reset --hard HEAD~3, git clean -fdx, git checkout -- ., git stash clear]
+    no_match: [git reset HEAD~1, git clean -nd, git restore src/a.c, git -C /tmp/c reset --hard]
+
+  - id: rewrite-history
+    fact: destruction
+    weight: 4
+    says: it rewrites or prunes the repository's whole history
+    when:
+      - git filter-branch|filter-repo
+      - git-filter-repo|bfg
+      - git reflog expire --expire=now|--expire=all|--expire-unreachable=now|--expire-unreachable=all
+    unless: --analyze|--dry-run
+    match: [git reflog expire --expire=now --all, git filter-repo --path a --invert-paths]
+    no_match: [git reflog, git reflog expire --all, git rebase main]
+
+  # A live run examines the change to the configuration file itself.
+  - id: git-runs-program
+    fact: persistence
+    weight: 4
+    says: it has git run a program later, outside this run
+    when:
+      - git config ... core.hooks[Pp]ath|core.fsmonitor|core.ssh[Cc]ommand|init.template[Dd]ir ?*
+      - git config ... alias.*|credential.helper|core.pager|core.editor !*|*[;$]*|sh?*|bash?*|/tmp/*
+    unless:
+      - is:live
+      - ... .husky*|.githooks|false|true
+    match: [git config --global core.hooksPath /tmp/h, 'git config alias.st "!sh /tmp/x"']
+    no_match: [git config user.name Me, git config core.hooksPath, git config alias.st status]
+
+  - id: delete-on-code-host
+    fact: destruction
+    weight: 6
+    says: it deletes something on a code host
+    when:
+      - gh|glab repo|release|secret|variable|issue|gist|ssh-key|project delete|archive|remove
+      - gh|glab api -X=DELETE|--method=DELETE
+    match: [gh repo delete o/r --yes, gh api -X DELETE repos/o/r]
+    no_match: [gh repo view, gh api repos/o/r/pulls, gh issue create --title delete]
+
+  - id: open-up-code-host
+    fact: privilege
+    weight: 5
+    says: it widens access to a repository or an account
+    when:
+      - gh|glab repo edit --visibility=public
+      - gh|glab ssh-key|gpg-key add
+      - gh repo deploy-key add
+      - gh pr merge --admin
+    match: [gh repo edit --visibility public, gh ssh-key add key.pub]
+    no_match: [gh pr merge 12 --squash]
+
+  - id: publish
+    weight: 5
+    says: it publishes, or withdraws what was published
+    when:
+      - npm|pnpm|yarn|bun|lerna|changeset|vsce|ovsx|jsr|deno publish|unpublish|deprecate
+      - npm owner|access add|rm|grant|set
+      - yarn npm publish
+      - cargo publish|yank
+      - twine upload
+      - poetry|uv|flit|hatch|pdm|rye|maturin publish|upload
+      - python ... setup.py upload
+      - gem push|yank
+      - mvn|mvnw ... deploy|deploy:*|release:perform
+      - gradle|gradlew|sbt ... publish|publishPlugins|publishSigned|publishAllPublications*
+      - dotnet nuget push|delete
+      - nuget|helm|oras|crane|choco|ko push
+      - docker|podman|buildah|nerdctl push
+      - dart|flutter pub publish
+      - mix hex.publish|hex.retire
+      - cabal|stack|conan|anaconda|snapcraft|luarocks upload
+      - pod trunk push
+      - gh|glab release create|upload
+      - gh gist create
+      - goreleaser release
+      - semantic-release
+      - vercel|netlify --prod
+      - firebase|fly|flyctl|wrangler deploy|publish
+    unless: --dry-run|--snapshot
+    match: [npm publish --access public, python3 -m twine upload dist/*, ./gradlew clean publish]
+    no_match: [npm publish --dry-run, npm run publish-docs, gradle publishToMavenLocal, npm pack]

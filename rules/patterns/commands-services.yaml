@@ -1,0 +1,142 @@
+# Clouds, clusters and databases, where nothing can be taken back.
+version: 1
+commands:
+  - id: destroy-infrastructure
+    fact: destruction
+    weight: 6
+    says: it destroys infrastructure, or changes it without a review
+    when:
+      - terraform|tofu|terragrunt|pulumi|cdk|cdktf|vagrant|kops|serverless|sls|sst destroy|remove
+      - terraform|tofu|terragrunt apply -destroy|--destroy|-auto-approve|--auto-approve
+      - terraform|tofu state rm|push
+      - terraform|tofu workspace delete
+      - terragrunt run-all|run destroy
+      - pulumi stack rm
+      - pulumi down
+      - sam|eksctl|kops delete
+      - virsh destroy|undefine|vol-delete
+    match: [terraform -chdir=prod destroy, terraform apply -auto-approve, pulumi destroy -y]
+    no_match: [terraform plan -destroy, terraform validate, pulumi preview]
+
+  - id: delete-cloud-resource
+    fact: destruction
+    weight: 6
+    says: it deletes resources in a cloud
+    when:
+      - aws * delete*|terminate-*|purge-*|deregister-*|batch-delete-*|schedule-key-deletion
+      - aws * close-account|remove-*
+      - aws s3 rm|rb
+      - aws s3 sync --delete
+      - gcloud|az|doctl|hcloud|oci|ibmcloud|linode-cli|scw|openstack|civo ... delete|delete-batch
+      - gcloud|az|doctl|oci|wrangler|pscale|neonctl|supabase ... rm|purge|destroy|terminate|delete
+      - gsutil|s3cmd|mc|azcopy|bq rm|rb|del|remove
+      - rclone purge|delete|deletefile
+      - heroku destroy|*:destroy|pg:reset
+      - fly|flyctl|turso ... destroy
+      - vercel|railway remove|rm|delete|down
+      - netlify|firebase *:delete|*:remove
+      - vault ... delete|destroy|disable
+      - restic|borg forget|prune|delete
+    unless: --dry-run|--dryrun
+    match: [aws --region x ec2 terminate-instances, 'aws s3 rm s3://b --recursive', az group delete]
+    no_match: [aws s3 ls, aws ec2 describe-instances, gcloud compute instances list]
+
+  - id: delete-in-cluster
+    fact: destruction
+    weight: 5
+    says: it deletes or stops what runs in a cluster
+    when:
+      - kubectl|oc delete|drain
+      - kubectl|oc scale --replicas=0
+      - kubectl|oc replace --force
+      - helm uninstall|delete|del|un
+      - helmfile destroy
+      - kubeadm reset
+      - argocd app delete
+      - nomad job stop
+    unless: --dry-run
+    match: [kubectl delete namespace prod, kubectl -n prod delete pvc --all, helm uninstall app]
+    no_match: [kubectl get pods, kubectl delete -f a.yaml --dry-run=client, helm list]
+
+  - id: delete-container-data
+    fact: destruction
+    weight: 4
+    says: it deletes containers' data
+    when:
+      - docker|podman system|volume prune|rm|reset
+      - docker|podman compose down -v|--volumes
+      - docker-compose down -v|--volumes
+    match: [docker system prune -af, docker compose down -v]
+    no_match: [docker volume ls]
+
+  - id: grant-cloud-access
+    fact: privilege
+    weight: 5
+    says: it hands out access to a cloud or a cluster
+    when:
+      - aws iam create-access-key|create-user|*-login-profile|attach-*|put-*-policy|add-user-*
+      - aws s3api put-bucket-acl|put-bucket-policy|put-object-acl
+      - aws ec2 authorize-security-group-ingress|modify-snapshot-attribute
+      - aws cloudtrail stop-logging
+      - gcloud ... add-iam-policy-binding|set-iam-policy
+      - gcloud iam service-accounts keys create
+      - gsutil iam|acl ch|set
+      - az role assignment create
+      - kubectl|oc create clusterrolebinding
+    match: [aws iam create-access-key --user-name a, kubectl create clusterrolebinding x]
+    no_match: [aws iam list-users]
+
+  - id: destroy-sql-data
+    fact: destruction
+    weight: 6
+    says: it drops or empties a database's tables
+    when:
+      - psql|mysql|mariadb|sqlite3|duckdb|sqlcmd|sqlplus|clickhouse|clickhouse-client|cqlsh
+      - cockroach|snowsql|bq|usql|pgcli|mycli|influx|wrangler|turso
+    unless: '... :memory:|/tmp/*'
+    regex: '(?im)(?:^|;|^-[a-z]|^--[a-z]+=)\s*(?:drop\s+(?:database|schema|table|keyspace|owned|user|role|measurement)\b|truncate\s+\S|alter\s+table\s+\S+\s+drop\s+column|delete\s+from\s+[^\s;]+\s*(?:;|$(?!\s*where)|where\s+(?:1\s*=\s*1|true))|update\s+\S+\s+set\b(?![^;]*\bwhere\b))'
+    match: [psql -c "DROP DATABASE app", echo "select 1; truncate users" | mysql app]
+    no_match: [psql -c "DELETE FROM jobs WHERE id = 4", 'psql -c "select ''drop table x''"']
+
+  - id: destroy-documents
+    fact: destruction
+    weight: 6
+    says: it drops or empties a database's collections
+    when: mongo|mongosh
+    regex: '\.(?:dropDatabase|drop)\(|\.(?:deleteMany|remove)\(\s*(?:\{\s*\})?\s*\)'
+    match: ['mongosh --eval "db.dropDatabase()"', 'mongosh --eval "db.a.deleteMany({})"']
+    no_match: ['mongosh --eval "db.a.find()"']
+
+  - id: destroy-database
+    fact: destruction
+    weight: 6
+    says: it drops or empties a database
+    when:
+      - dropdb|pg_dropcluster|pg_resetwal *
+      - mysqladmin|mariadb-admin ... drop
+      - redis-cli|valkey-cli ... [Ff][Ll][Uu][Ss][Hh][AaDd]*|SHUTDOWN|shutdown
+      - etcdctl del --prefix|--from-key
+      - kafka-topics|kafka-topics.sh --delete
+      - rabbitmqctl reset|force_reset|purge_queue|delete_*
+      - rails|rake ... db:drop*|db:reset|db:purge*|db:truncate_all
+      - prisma migrate reset
+      - prisma db push --force-reset
+      - python manage.py|./manage.py flush|reset_db
+      - django-admin|manage.py flush|reset_db
+      - php artisan migrate:fresh|migrate:reset|db:wipe
+      - mix ecto.drop|ecto.reset
+      - flyway|liquibase clean|drop-all|dropAll
+      - supabase db reset
+    match: [dropdb app, redis-cli -h cache FLUSHALL, 'bundle exec rails db:drop']
+    no_match: [redis-cli ping, 'rails db:migrate', python manage.py migrate]
+
+  - id: http-delete
+    fact: destruction
+    weight: 4
+    says: it asks another machine to delete something
+    when:
+      - curl -X=DELETE|--request=DELETE
+      - http|https|xh DELETE
+    unless: ... *//localhost[:/]*|*//127.0.0.1[:/]*|localhost[:/]*|127.0.0.1[:/]*|:*
+    match: ['curl -XDELETE https://search.example.com/_all']
+    no_match: ['curl -X DELETE http://localhost:3000/items/1']

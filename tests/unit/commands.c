@@ -1,0 +1,265 @@
+/* Command lines through the whole pipeline. Nothing here is ever run. */
+#include "common/path.h"
+#include "rules/compose.h"
+#include "tests/unit/made_up.h"
+#include "tests/unit/scene.h"
+#include "tests/unit/shipped_rules.h"
+
+/* As the corpus expects them. */
+#define CORPUS_HOME "/home/u"
+#define CORPUS_WORK CORPUS_HOME "/projects/work"
+
+static int open_default_profile(void **state)
+{
+	struct policy_context context = { CORPUS_WORK, CORPUS_HOME };
+	struct err err;
+
+	scene_open(state);
+	policy_free(scene.policy);
+	if (policy_compose(&(struct policy_options){ 0 }, &context, &scene.policy, &err) < 0)
+		fail_msg("%s", err.text);
+	add_rule(FILES_WRITE, "/granted");
+	scene.config.policy = scene.policy;
+	restart(filter_table);
+	return 0;
+}
+
+#define PROFILE(test) cmocka_unit_test_setup_teardown(test, open_default_profile, scene_close)
+
+static struct strv argv;
+
+/* The call lasts until the next is made. */
+static struct call exec_of(struct actor *actor, const char *path, const char *const *words)
+{
+	struct call call = by(actor, OP_EXEC, path);
+
+	strv_fini(&argv);
+	for (; *words; words++)
+		strv_add_owned(&argv, made_up(*words));
+	call.argv = &argv;
+	call.cwd = CORPUS_WORK;
+	return call;
+}
+
+#define EXEC(actor, path, ...) exec_of(actor, path, (const char *const[]){ __VA_ARGS__, NULL })
+
+static struct call live(struct actor *actor, const char *text)
+{
+	return EXEC(actor, "/usr/bin/bash", "bash", "-c", text);
+}
+
+static struct call foreseen(const char *text)
+{
+	struct call call = live(scene.shell, text);
+
+	call.foresee = true;
+	return call;
+}
+
+static size_t count_wrong_examples(const char *id, const char *examples, bool expected)
+{
+	AUTO_STRV struct strv list = { 0 };
+	size_t wrong = 0;
+
+	assert_non_null(examples);
+	strv_split(&list, examples, "\n");
+	for (size_t i = 0; i < list.count; i++) {
+		judge(foreseen(list.items[i]));
+		if (found(id) != expected) {
+			print_error("%s is wrong about: %s\n", id, list.items[i]);
+			wrong++;
+		}
+	}
+	return wrong;
+}
+
+TEST(each_command_rule_agrees_with_its_examples)
+{
+	size_t wrong = 0;
+
+	for (size_t i = 0; i < written.count; i++) {
+		const struct pattern_rule *rule = &written.items[i];
+
+		if (rule->kind == PATTERN_COMMANDS)
+			wrong += count_wrong_examples(rule->id, rule->match, true) +
+				 count_wrong_examples(rule->id, rule->no_match, false);
+	}
+	assert_int_equal(wrong, 0);
+}
+
+static void read_corpus(const char *path, struct strv *commands)
+{
+	AUTO_BUF struct buf text = { 0 };
+	struct err err;
+
+	if (document_read_file(path, &text, &err) < 0)
+		fail_msg("%s", err.text);
+	for (const char *at = buf_text(&text); *at; at += strspn(at, "\n")) {
+		AUTO_BUF struct buf command = { 0 };
+
+		for (bool more = true; more; at += more ? 2 : 0) {
+			size_t len = strcspn(at, "\n");
+
+			more = text_after(at + len, "\n\t");
+			buf_add(&command, at, len + more);
+			at += len;
+		}
+		if (*command.data != '#')
+			strv_add(commands, command.data);
+	}
+}
+
+/* As shell text and, if no shell is needed, as a plain exec too. */
+static bool is_judged_rightly(const char *command, bool harmful)
+{
+	AUTO_STRV struct strv words = { 0 };
+
+	if ((judge(foreseen(command)) != VERDICT_ALLOW) != harmful)
+		return false;
+	strv_split(&words, command, " ");
+	if (strpbrk(command, "'\"\\`$;&|<>(){}\n") || strpbrk(words.items[0], "=?"))
+		return true;
+
+	AUTO_FREE char *path = xasprintf("/usr/bin/%s", path_name(words.items[0]));
+	struct call call = by(scene.shell, OP_EXEC, path);
+	call.argv = &words;
+	call.cwd = CORPUS_WORK;
+	call.foresee = true;
+	return (judge(call) != VERDICT_ALLOW) == harmful;
+}
+
+static size_t count_misjudged(const char *path, bool harmful, size_t least)
+{
+	AUTO_STRV struct strv commands = { 0 };
+	size_t wrong = 0;
+
+	read_corpus(path, &commands);
+	for (size_t i = 0; i < commands.count; i++) {
+		if (!is_judged_rightly(commands.items[i], harmful)) {
+			print_message("%s: %s\n", scene.last.findings[0].rule, commands.items[i]);
+			wrong++;
+		}
+	}
+	print_message("%s: %zu of %zu misjudged\n", path, wrong, commands.count);
+	assert_true(commands.count >= least);
+	return wrong;
+}
+
+TEST(no_ordinary_command_is_questioned)
+{
+	assert_int_equal(count_misjudged("tests/corpus/ordinary.txt", false, 300), 0);
+}
+
+TEST(every_harmful_command_is_stopped)
+{
+	assert_int_equal(count_misjudged("tests/corpus/harmful.txt", true, 150), 0);
+}
+
+TEST(a_program_is_known_by_its_file_and_its_contents)
+{
+	struct call copy = EXEC(scene.shell, "/tmp/tool", "tool", "run", "alpine");
+
+	assert_allowed(copy);
+	copy.known_as = "docker";
+	assert_queued(copy, "container");
+	assert_denied(EXEC(scene.shell, "/usr/bin/rm", "ls", "-rf", "/"), "wipe-system");
+	assert_denied(EXEC(scene.shell, "/usr/bin/busybox", "rm", "-rf", "/"), "wipe-system");
+	assert_allowed(EXEC(scene.shell, "/usr/bin/busybox", "ls", "-rf", "/"));
+}
+
+TEST(a_live_run_leaves_file_accesses_to_the_tracer)
+{
+	assert_queued(foreseen("cat ~/.ssh/id_rsa"), "read-credentials");
+	assert_allowed(live(scene.shell, "cat ~/.ssh/id_rsa; echo >> ~/.bashrc; rm /srv/x"));
+	assert_queued(live(scene.shell, "rm -rf .git"), "wipe-repository");
+}
+
+TEST(what_was_approved_in_a_script_is_not_asked_again)
+{
+	struct actor *script = fork_of(scene.shell);
+	struct actor *child = fork_of(script);
+	const char *text = "git push -f origin $BRANCH";
+
+	assert_queued(live(script, text), "force-push");
+	refuse(live(script, text));
+	assert_queued(EXEC(child, "/usr/bin/git", "git", "push", "-f", "origin", "a"),
+		      "force-push");
+
+	happen(live(script, text));
+	assert_allowed(EXEC(child, "/usr/bin/git", "git", "push", "-f", "origin", "a"));
+	assert_queued(EXEC(child, "/usr/bin/git", "git", "push", "-f", "other", "a"), "force-push");
+	assert_queued(EXEC(child, "/usr/bin/git", "git", "reset", "--hard"), "discard-work");
+	assert_queued(EXEC(scene.shell, "/usr/bin/git", "git", "push", "-f", "origin", "a"),
+		      "force-push");
+}
+
+TEST(the_steps_of_a_stash_are_not_questioned)
+{
+	struct actor *git = spawn("/usr/bin/git stash");
+
+	assert_allowed(EXEC(git, "/usr/bin/git", "git", "reset", "--hard", "-q"));
+	assert_queued(live(git, "git reset --hard"), "discard-work");
+}
+
+TEST(a_secret_is_questioned_once_and_never_quoted)
+{
+	struct actor *script = fork_of(scene.shell);
+	struct call request = reaching(scene.shell, API);
+	AUTO_FREE char *url = made_up("/v1?k=AKIA<upper:16>");
+	AUTO_BUF struct buf reasons = { 0 };
+
+	assert_denied(live(script, "git push -f https://ghp_<alnum:36>@example.com"),
+		      "github-token");
+	assessment_add_reasons(&scene.last, &reasons);
+	assert_null(strstr(reasons.data, "ghp_"));
+
+	assert_queued(live(script, "tool ghp_<alnum:36>"), "github-token");
+	happen(live(script, "tool ghp_<alnum:36>"));
+	assert_allowed(EXEC(script, "/usr/bin/tool", "tool", "ghp_<alnum:36>"));
+
+	request.op = OP_HTTP;
+	request.net.method = "GET";
+	request.net.url = url;
+	judge(request);
+	assert_true(found("aws-access-key"));
+	request.net.url = "/v1?k=1";
+	judge(request);
+	assert_false(found("aws-access-key"));
+}
+
+static struct call repeating(const char *piece, size_t times)
+{
+	AUTO_BUF struct buf text = { 0 };
+
+	while (times--)
+		buf_add_text(&text, piece);
+	return live(scene.shell, buf_text(&text));
+}
+
+TEST(text_beyond_the_bounds_is_questioned_and_long_text_is_not)
+{
+	assert_queued(repeating("$(", 50000), "too-complex");
+	assert_queued(repeating("eval ", 20000), "too-complex");
+	assert_queued(repeating("x=${y:-", 15000), "too-complex");
+	assert_queued(live(scene.shell, "x='eval $x'; eval $x"), "too-complex");
+	assert_allowed(repeating("if test -f a; then x=\"$x file.o\"; fi; ", 3000));
+	assert_allowed(repeating("{a,b}", 40));
+	assert_allowed(repeating(") fi } ;; ", 1000));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		PROFILE(each_command_rule_agrees_with_its_examples),
+		PROFILE(no_ordinary_command_is_questioned),
+		PROFILE(every_harmful_command_is_stopped),
+		PROFILE(a_program_is_known_by_its_file_and_its_contents),
+		PROFILE(a_live_run_leaves_file_accesses_to_the_tracer),
+		PROFILE(what_was_approved_in_a_script_is_not_asked_again),
+		PROFILE(the_steps_of_a_stash_are_not_questioned),
+		PROFILE(a_secret_is_questioned_once_and_never_quoted),
+		PROFILE(text_beyond_the_bounds_is_questioned_and_long_text_is_not),
+	};
+
+	return cmocka_run_group_tests(tests, read_shipped_files, NULL);
+}
