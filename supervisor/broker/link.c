@@ -38,7 +38,7 @@ static void link_free(struct link *link)
 	report_traffic(link);
 	report(link, (struct message){ .head.type = MSG_CLOSED });
 	map_remove(&link->broker->links, &link->id, sizeof(link->id));
-	relay_fini(link);
+	relay_dispose(link);
 	dial_free(link->dial);
 	exchange_end(link);
 	stream_close(&link->client);

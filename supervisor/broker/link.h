@@ -125,7 +125,7 @@ step_fn tunnel_open;
 
 /* relay.c */
 step_fn relay_step;
-void relay_fini(struct link *link);
+void relay_dispose(struct link *link);
 
 /* request.c */
 step_fn request_await;

@@ -115,7 +115,7 @@ bool relay_step(struct link *link)
 								link_go(link, NULL);
 }
 
-void relay_fini(struct link *link)
+void relay_dispose(struct link *link)
 {
 	release_pipe(&link->pipe_out);
 	release_pipe(&link->pipe_in);
