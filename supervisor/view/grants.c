@@ -1,0 +1,265 @@
+#include "supervisor/view/grants.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "common/alloc.h"
+#include "common/path.h"
+#include "common/text.h"
+#include "supervisor/view/resolve.h"
+#include "supervisor/view/scan.h"
+
+#define GLOB_BUDGET 2000000
+
+struct candidates {
+	struct plan *plan;
+	const struct file_rule *rule; /* the glob being expanded */
+	struct strv paths;	      /* where the access may differ from that of the parent */
+};
+
+static bool is_grant(enum file_kind kind)
+{
+	return kind < FILES_PROTECT;
+}
+
+static bool add_match(void *context, const char *path, UNUSED const struct dirent *entry)
+{
+	struct candidates *candidates = context;
+
+	if (!file_rule_covers(candidates->rule, path))
+		return file_rule_reaches_below(candidates->rule, path);
+	strv_add(&candidates->paths, path);
+	return false;
+}
+
+static int add_candidates(struct candidates *candidates, const struct file_rule *rule,
+			  struct err *err)
+{
+	AUTO_FREE char *spelled = path_join(rule->base, rule->glob ? rule->glob : "");
+
+	if (!rule->glob) {
+		strv_add(&candidates->paths, rule->base);
+		return 0;
+	}
+	if (plan_ruling(candidates->plan, spelled).is_private)
+		return 0; /* it speaks of the run's own files */
+	candidates->rule = rule;
+	if (scan_tree(rule->base, GLOB_BUDGET, add_match, candidates))
+		return 0;
+	return err_set(err, E2BIG, "%s:%u: too many files to search for '%s'", rule->origin.source,
+		       rule->origin.line, spelled);
+}
+
+/* An earlier run could have pointed such a link at anything. */
+static int refuse_planted_links(const struct plan *plan, const struct file_rule *rule,
+				const struct resolved *target, struct err *err)
+{
+	for (size_t i = 0; i < target->links.count; i++) {
+		AUTO_FREE char *folder = path_parent(target->links.items[i]);
+		struct path_ruling ruling = plan_ruling(plan, folder);
+
+		if ((ruling.access & ACCESS_WRITE) && !ruling.is_private)
+			return err_set(err, EPERM,
+				       "%s: '%s' is a symlink that runs can change; if you mean to "
+				       "grant '%s', name that",
+				       rule->origin.source, target->links.items[i], target->path);
+	}
+	return 0;
+}
+
+static bool already_has(const struct plan *plan, const char *path, enum file_kind kind)
+{
+	static const unsigned int needed[] = { [FILES_READ] = ACCESS_READ,
+					       [FILES_WRITE] = ACCESS_WRITE,
+					       [FILES_EXEC] = ACCESS_EXEC,
+					       [FILES_LIST] = ACCESS_LIST };
+	struct path_ruling ruling = plan_ruling(plan, path);
+
+	return (ruling.access & needed[kind]) && !ruling.is_private;
+}
+
+static int follow_rule(struct plan *plan, size_t layer, const struct file_rule *rule,
+		       struct strv *links, struct err *err)
+{
+	CLEANUP(resolved_fini) struct resolved target = { 0 };
+
+	if (rule->kind == FILES_PRIVATE || path_within(rule->base, "/proc") ||
+	    path_within(rule->base, "/dev") || resolve_on_host(rule->base, &target) < 0 ||
+	    target.links.count == 0)
+		return 0;
+	if (is_grant(rule->kind)) {
+		if (plan_ruling(plan, rule->base).is_private)
+			return 0;
+		strv_add_all(links, &target.links);
+		if (already_has(plan, target.path, rule->kind))
+			return 0;
+
+		int rc = refuse_planted_links(plan, rule, &target, err);
+		if (rc < 0)
+			return rc;
+	}
+	policy_add_file_rule(plan->policy, layer, rule->kind, target.path, rule->glob,
+			     rule->origin);
+	return 0;
+}
+
+void grants_plan_link(struct plan *plan, const char *path)
+{
+	const struct mount *enclosing = plan_enclosing(plan, path);
+	char text[PATH_MAX];
+
+	if (enclosing && enclosing->kind != MOUNT_NAMES &&
+	    ((enclosing->kind != MOUNT_HOME && enclosing->kind != MOUNT_PRIVATE) ||
+	     plan_ruling(plan, path).is_private))
+		return;
+
+	ssize_t len = readlink(path, text, sizeof(text) - 1);
+	if (len <= 0)
+		return;
+
+	struct mount *mount = plan_add(plan, MOUNT_SYMLINK, path);
+	mount->st.st_mode = S_IFLNK;
+	mount->text = xstrndup(text, (size_t)len);
+}
+
+/* The home is the run's own as soon as anything in it is. */
+static void plan_home(struct plan *plan)
+{
+	const struct policy *policy = plan->policy;
+	struct mount *home = NULL;
+
+	for (size_t i = 0; i < policy->layer_count && plan->has_root && policy->home[1]; i++) {
+		for (size_t j = 0; j < policy->layers[i].file_count; j++) {
+			const struct file_rule *rule = policy->layers[i].files[j];
+
+			if (rule->kind != FILES_PRIVATE || !path_within(rule->base, policy->home))
+				continue;
+
+			AUTO_FREE char *spelled =
+				path_clean(rule->base, rule->glob ? rule->glob : "");
+			struct path_ruling ruling = plan_ruling(plan, spelled);
+			if (ruling.is_private && !home)
+				home = plan_add(plan, MOUNT_HOME, policy->home);
+			if (ruling.is_private)
+				home->access |= ruling.access;
+		}
+	}
+}
+
+static void plan_private(struct plan *plan, const char *path, unsigned int access)
+{
+	const struct mount *enclosing = plan_enclosing(plan, path);
+	struct stat st = { .st_mode = S_IFDIR };
+
+	if (enclosing && enclosing->kind != MOUNT_NAMES && !mount_shows_host(enclosing))
+		return;
+	/* Nothing is created in a host folder, not even a place to mount on. */
+	if (mount_shows_host(enclosing) && (lstat(path, &st) < 0 || S_ISLNK(st.st_mode)))
+		return;
+
+	struct mount *mount = plan_add(plan, MOUNT_PRIVATE, path);
+	mount->access = access;
+	mount->st = st;
+}
+
+static bool add_child(void *context, const char *path, UNUSED const struct dirent *entry)
+{
+	strv_add(context, path);
+	return false;
+}
+
+/* The root and the home are the run's own, so a grant of one is a grant of its entries. */
+static bool is_granted_piecemeal(const struct plan *plan, const char *path)
+{
+	const struct mount *mount = map_get(&plan->by_path, path, strlen(path));
+
+	return text_equal(path, "/") || (mount && mount->kind == MOUNT_HOME);
+}
+
+bool grants_is_provided(const char *path)
+{
+	static const char *const devices[] = { "/dev",	    "/dev/null",   "/dev/zero",
+					       "/dev/full", "/dev/random", "/dev/urandom",
+					       "/dev/tty",  "/dev/ptmx",   "/dev/shm",
+					       NULL };
+
+	return text_in(path, devices) || path_within(path, "/proc") ||
+	       path_within(path, "/dev/pts") || path_within(path, "/dev/fd");
+}
+
+static void plan_path(struct plan *plan, const char *path)
+{
+	const struct path_ruling ruling = plan_ruling(plan, path);
+	const struct mount *enclosing = plan_enclosing(plan, path);
+	CLEANUP(resolved_fini) struct resolved file = { 0 };
+	const struct view host = { .root_fd = AT_FDCWD };
+
+	if (!ruling.access || ruling.guard >= GUARD_ASK || grants_is_provided(path) ||
+	    is_granted_piecemeal(plan, path))
+		return;
+	if (ruling.is_private) {
+		plan_private(plan, path, ruling.access);
+		return;
+	}
+	if (resolve_path(&host, "/", path, LOOKUP_NO_FOLLOW, &file) < 0 || file.links.count)
+		return;
+	if (S_ISLNK(file.st.st_mode)) {
+		grants_plan_link(plan, path);
+		return;
+	}
+
+	AUTO_FREE char *parent = path_parent(path);
+	/* A socket is listed for Landlock's sake; below a guard, the enclosing mount is masked. */
+	if (mount_shows_host(enclosing) && enclosing->access == ruling.access &&
+	    !S_ISSOCK(file.st.st_mode) && plan_ruling(plan, parent).guard <= ruling.guard)
+		return;
+	if (!(ruling.access & ACCESS_READ) && !S_ISDIR(file.st.st_mode))
+		return;
+
+	struct mount *mount =
+		plan_add(plan, ruling.access & ACCESS_READ ? MOUNT_BIND : MOUNT_NAMES, path);
+	mount->access = ruling.access;
+	mount->st = file.st;
+}
+
+static int collect(struct candidates *candidates, struct strv *links, struct err *err)
+{
+	struct plan *plan = candidates->plan;
+	const struct policy *policy = plan->policy;
+	int rc = 0;
+
+	for (size_t i = 0; i < policy->layer_count; i++)
+		for (size_t j = 0, declared = policy->layers[i].file_count; j < declared && !rc;
+		     j++)
+			rc = follow_rule(plan, i, policy->layers[i].files[j], links, err);
+	for (size_t i = 0; i < policy->layer_count; i++)
+		for (size_t j = 0; j < policy->layers[i].file_count && !rc; j++)
+			if (is_grant(policy->layers[i].files[j]->kind))
+				rc = add_candidates(candidates, policy->layers[i].files[j], err);
+	return rc;
+}
+
+int grants_plan(struct plan *plan, struct err *err)
+{
+	const char *const tops[] = { "/", plan->policy->home };
+	struct candidates candidates = { .plan = plan };
+	AUTO_STRV struct strv links = { 0 };
+	int rc = collect(&candidates, &links, err);
+
+	plan_home(plan);
+	for (size_t i = 0; i < ARRAY_LEN(tops); i++) {
+		struct path_ruling ruling = plan_ruling(plan, tops[i]);
+
+		if (is_granted_piecemeal(plan, tops[i]) && (ruling.access & ACCESS_READ) &&
+		    !ruling.is_private)
+			scan_tree(tops[i], GLOB_BUDGET, add_child, &candidates.paths);
+	}
+	strv_sort_unique(&candidates.paths);
+	for (size_t i = 0; i < candidates.paths.count && rc == 0; i++)
+		plan_path(plan, candidates.paths.items[i]);
+	for (size_t i = 0; i < links.count; i++)
+		grants_plan_link(plan, links.items[i]);
+	strv_fini(&candidates.paths);
+	return rc;
+}

@@ -1,0 +1,226 @@
+#include "supervisor/view/guards.h"
+
+#include <errno.h>
+
+#include "common/alloc.h"
+#include "common/path.h"
+#include "common/text.h"
+#include "supervisor/view/git_index.h"
+#include "supervisor/view/hard_links.h"
+#include "supervisor/view/resolve.h"
+#include "supervisor/view/scan.h"
+
+/* In entries: about a millisecond, and about a minute. */
+#define QUICK_BUDGET 1500
+#define COMPLETE_BUDGET 50000000
+
+/* The search for the rules that share one base. */
+struct search {
+	const struct plan *plan;
+	const struct file_rule **rules;
+	size_t rule_count;
+	bool complete;
+	struct strv *found;
+};
+
+static bool lacks_wall(const struct mount *mount, const char *path, enum guard guard)
+{
+	if (!mount_shows_host(mount) || mount->committed ||
+	    (mount->approved && text_equal(mount->path, path)))
+		return false;
+	return guard >= GUARD_ASK || (guard == GUARD_PROTECT && (mount->access & ACCESS_WRITE));
+}
+
+/* Git's object store is vast, and holds nothing that is guarded. */
+static bool is_worth_a_quick_look(const char *path)
+{
+	static const char *const vast[] = { "/.git/objects", "/.git/refs", "/.git/logs",
+					    "/node_modules", "/__pycache__" };
+
+	for (size_t i = 0; i < ARRAY_LEN(vast); i++)
+		if (text_ends_with(path, vast[i]))
+			return false;
+	return true;
+}
+
+static bool visit(void *context, const char *path, const struct dirent *entry)
+{
+	const struct search *search = context;
+	const struct mount *mount = plan_enclosing(search->plan, path);
+	const struct path_ruling ruling = ruling_for_path(search->plan->policy, path);
+	/* A read-only mount does not stop connect(), so a socket is masked unless it is named. */
+	const bool stray_socket = entry->d_type == DT_SOCK && mount_shows_host(mount) &&
+				  !text_equal(mount->path, path);
+
+	if (lacks_wall(mount, path, ruling.guard) || stray_socket)
+		strv_add(search->found, path);
+	if (entry->d_type != DT_DIR || ruling.guard >= GUARD_ASK ||
+	    (!search->complete && !is_worth_a_quick_look(path)))
+		return false;
+	if (ruling.guard == GUARD_PROTECT)
+		return lacks_wall(mount, path, ruling.guard);
+	for (size_t i = 0; i < search->rule_count; i++)
+		if (file_rule_reaches_below(search->rules[i], path))
+			return true;
+	return false;
+}
+
+static int compare_bases(const void *a, const void *b)
+{
+	return strcmp((*(const struct file_rule *const *)a)->base,
+		      (*(const struct file_rule *const *)b)->base);
+}
+
+static size_t list_guard_rules(const struct policy *policy, const struct file_rule ***rules)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; i < policy->layer_count; i++)
+		for (size_t j = 0; j < policy->layers[i].file_count; j++)
+			if (policy->layers[i].files[j]->kind >= FILES_PROTECT)
+				*ARRAY_PUSH(*rules, count) = policy->layers[i].files[j];
+	if (count)
+		qsort(*rules, count, sizeof(struct file_rule *), compare_bases);
+	return count;
+}
+
+static bool search_folder(struct search *search, const char *folder)
+{
+	const struct plan *plan = search->plan;
+	const enum guard guard = ruling_for_path(plan->policy, folder).guard;
+	const struct mount *mount = plan_enclosing(plan, folder);
+	struct stat st;
+
+	if (!mount_shows_host(mount))
+		return true;
+
+	bool look_inside = mount->approved;
+	if (lacks_wall(mount, folder, guard) && lstat(folder, &st) == 0) {
+		strv_add(search->found, folder);
+		look_inside = guard == GUARD_PROTECT; /* it may hold links that lead out of it */
+	}
+	for (size_t i = 0; i < search->rule_count; i++)
+		look_inside |= search->rules[i]->glob != NULL;
+	return !look_inside ||
+	       scan_tree(folder, search->complete ? COMPLETE_BUDGET : QUICK_BUDGET, visit, search);
+}
+
+/* Searches wherever the base of the rules meets a granted folder below `top`. */
+static bool search_base(struct search *search, const char *top)
+{
+	const struct plan *plan = search->plan;
+	const char *base = search->rules[0]->base;
+	const char *start = path_within(base, top) ? base : top;
+
+	if (!path_within(start, base))
+		return true;
+
+	bool finished = search_folder(search, start);
+	for (size_t i = 0; i < plan->mount_count; i++) {
+		const char *path = plan->mounts[i]->path;
+
+		if (plan->mounts[i]->kind == MOUNT_BIND && path_within(path, start) &&
+		    !text_equal(path, start) && !mount_shows_host(plan_above(plan, path)))
+			finished &= search_folder(search, path);
+	}
+	return finished;
+}
+
+static bool find_unwalled(const struct plan *plan, const char *top, bool complete,
+			  struct strv *found)
+{
+	AUTO_FREE const struct file_rule **rules = NULL;
+	const size_t count = list_guard_rules(plan->policy, &rules);
+	bool finished = true;
+
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		while (end < count && text_equal(rules[end]->base, rules[first]->base))
+			end++;
+
+		struct search search = { plan, rules + first, end - first, complete, found };
+		finished &= search_base(&search, top);
+	}
+	strv_sort_unique(found);
+	return finished;
+}
+
+void guards_find_unwalled(const struct plan *plan, struct strv *paths)
+{
+	find_unwalled(plan, "/", false, paths);
+}
+
+/* Pins each parent whose renaming would take the file out from under its rule. */
+static void plan_pins(struct plan *plan, const char *path, const struct mount *enclosing)
+{
+	if (!(enclosing->access & ACCESS_WRITE))
+		return;
+	for (size_t len = path_parent_len(path, strlen(path)); len > strlen(enclosing->path);
+	     len = path_parent_len(path, len)) {
+		AUTO_FREE char *folder = xstrndup(path, len);
+		AUTO_FREE char *moved = xasprintf("%s-moved%s", folder, path + len);
+
+		if (!ruling_for_path(plan->policy, moved).guard && !strv_has(&plan->pins, folder))
+			strv_add(&plan->pins, folder);
+	}
+}
+
+static void plan_wall(struct plan *plan, const char *path, bool may_trust_git)
+{
+	const struct mount *enclosing = plan_enclosing(plan, path);
+	const enum guard guard = ruling_for_path(plan->policy, path).guard;
+	struct stat st;
+
+	if (!plan->has_root || !mount_shows_host(enclosing) || lstat(path, &st) < 0 ||
+	    (!lacks_wall(enclosing, path, guard) && !S_ISSOCK(st.st_mode)))
+		return;
+
+	const bool committed =
+		may_trust_git && guard == GUARD_ASK && S_ISREG(st.st_mode) && git_index_holds(path);
+	const bool readable = guard == GUARD_PROTECT || committed || S_ISLNK(st.st_mode);
+	if (guard)
+		plan_pins(plan, path, enclosing);
+
+	struct mount *mount = plan_add(plan, readable ? MOUNT_READONLY : MOUNT_MASK, path);
+	mount->access = readable ? enclosing->access & ~(unsigned int)ACCESS_WRITE : 0;
+	mount->st = st;
+	mount->committed = committed;
+}
+
+void guards_plan_path(struct plan *plan, const char *path)
+{
+	plan_wall(plan, path, false);
+}
+
+/* A guarded symlink is no use unless what it leads to is guarded too. */
+static void guard_link_target(struct plan *plan, const char *path, struct strv *found)
+{
+	const struct path_ruling ruling = ruling_for_path(plan->policy, path);
+	CLEANUP(resolved_fini) struct resolved target = { 0 };
+
+	if (!ruling.guarded || resolve_on_host(path, &target) < 0 || target.links.count == 0 ||
+	    ruling_for_path(plan->policy, target.path).guard >= ruling.guard)
+		return;
+	/* Or a link to /dev/null, /usr or the workspace would shut the run out of it. */
+	if (path_is_system(target.path) || path_within(plan->policy->workspace, target.path))
+		return;
+	policy_add_file_rule(plan->policy, 0, ruling.guarded->kind, target.path, NULL,
+			     ruling.guarded->origin);
+	strv_add(found, target.path);
+}
+
+int guards_plan(struct plan *plan, const char *top, bool complete, struct err *err)
+{
+	AUTO_STRV struct strv found = { 0 };
+
+	if (!find_unwalled(plan, top, complete, &found) && complete)
+		return err_set(err, E2BIG, "too many files to search for guarded ones");
+	for (size_t i = 0, named = found.count; i < named; i++)
+		guard_link_target(plan, found.items[i], &found);
+
+	int rc = hard_links_guard(plan, top, &found, err);
+	strv_sort_unique(&found);
+	for (size_t i = 0; i < found.count; i++)
+		if (path_within(found.items[i], top))
+			plan_wall(plan, found.items[i], !complete);
+	return rc;
+}

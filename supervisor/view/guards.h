@@ -1,0 +1,19 @@
+/* Finds the guarded files inside granted folders, and plans the wall behind each. */
+#ifndef PPSUP_VIEW_GUARDS_H
+#define PPSUP_VIEW_GUARDS_H
+
+#include "supervisor/view/plan.h"
+
+/*
+ * Plans masks, read-only mounts and pins at and below `top`. The search is bounded unless it
+ * must be `complete`. The other names of a guarded file, by symlink or hard link, join the policy.
+ */
+int guards_plan(struct plan *plan, const char *top, bool complete, struct err *err);
+
+/* Plans the wall for one path, if it is guarded and has none. */
+void guards_plan_path(struct plan *plan, const char *path);
+
+/* Lists the guarded paths in granted folders that have no wall, by the same bounded search. */
+void guards_find_unwalled(const struct plan *plan, struct strv *paths);
+
+#endif

@@ -1,0 +1,90 @@
+/* What a run sees: a list of mounts, parents first, worked out from the policy. */
+#ifndef PPSUP_VIEW_PLAN_H
+#define PPSUP_VIEW_PLAN_H
+
+#include <stdbool.h>
+#include <sys/stat.h>
+
+#include "common/err.h"
+#include "common/map.h"
+#include "common/strv.h"
+#include "rules/ruling.h"
+
+/* Inside every run, for files of ppsup's own that have no usual place. */
+#define PLAN_OWN_DIR "/dev/.ppsup"
+
+enum mount_kind {
+	MOUNT_SYSTEM,	/* /proc and /dev */
+	MOUNT_BIND,	/* the host's file or folder */
+	MOUNT_HOME,	/* the private home, kept between runs */
+	MOUNT_PRIVATE,	/* empty, and gone after the run */
+	MOUNT_NAMES,	/* a folder of stand-ins for the host's entries */
+	MOUNT_SYMLINK,	/* a copy of the host's link */
+	MOUNT_TEXT,	/* a generated file */
+	MOUNT_READONLY, /* behind `protect` */
+	MOUNT_MASK,	/* behind `ask` and `deny` */
+};
+
+struct mount {
+	enum mount_kind kind;
+	char *path;
+	unsigned int access; /* ACCESS_* */
+	struct stat st;	     /* of the host's file when it was planned; the type always holds */
+	char *text;	     /* MOUNT_SYMLINK, MOUNT_TEXT */
+	bool approved;	     /* guarded, but a person let it in; what it holds is guarded still */
+	bool committed;	     /* guarded, but git holds these very bytes: see git_index.h */
+};
+
+struct plan {
+	struct policy *policy; /* borrowed; planning adds the other names of what it lists */
+	bool has_root;	       /* false: nothing is mounted, and the binds are Landlock's list */
+	struct mount **mounts;
+	size_t mount_count;
+	struct map by_path;
+	struct map skeleton; /* the folders that exist inside to hold the mounts of the launch */
+	struct strv pins;    /* folders that must not be renamed, since a guard lies below */
+};
+
+/* `complete`: find every guarded file however long it takes, as no tracer will. */
+int plan_init(struct plan *plan, struct policy *policy, bool has_root, bool complete,
+	      struct err *err);
+void plan_fini(struct plan *plan);
+
+/* Adds a generated file. Returns false if it would have to be created in a host folder. */
+bool plan_add_text(struct plan *plan, const char *path, const char *text);
+
+/* The same, but only where the policy lets the run read the file that it stands for. */
+void plan_replace_text(struct plan *plan, const char *path, const char *text);
+
+/* The caller fills in the rest. It takes the place of any other mount at that path. */
+struct mount *plan_add(struct plan *plan, enum mount_kind kind, const char *path);
+
+/* Forgets the mounts at and below `path`. */
+void plan_remove(struct plan *plan, const char *path);
+
+/* Orders the mounts from the one at `first` on, so that each follows those that hold it. */
+void plan_sort(struct plan *plan, size_t first);
+
+/* The deepest mount at or above `path`, or NULL. */
+const struct mount *plan_enclosing(const struct plan *plan, const char *path);
+
+/* The same for the folder that holds `path`. */
+const struct mount *plan_above(const struct plan *plan, const char *path);
+
+bool plan_in_skeleton(const struct plan *plan, const char *path);
+
+/* The policy's ruling, except that a home which lies in /tmp is not private for that reason. */
+struct path_ruling plan_ruling(const struct plan *plan, const char *path);
+
+/* Whether the mount shows the host's own files. Accepts NULL. */
+bool mount_shows_host(const struct mount *mount);
+
+static inline bool mount_is_guard(const struct mount *mount)
+{
+	return mount->kind == MOUNT_MASK || mount->kind == MOUNT_READONLY;
+}
+
+/* Whether the path belongs to the operating system rather than to a user. */
+bool path_is_system(const char *path);
+
+#endif
