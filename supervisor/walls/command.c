@@ -1,0 +1,78 @@
+#include "supervisor/walls/command.h"
+
+#include <errno.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+
+#include "common/fd.h"
+#include "common/status.h"
+#include "supervisor/walls/bpf.h"
+#include "supervisor/walls/message.h"
+#include "supervisor/walls/walls.h"
+
+static int set_up(struct sandbox *sandbox, int terminal_fd, struct err *err)
+{
+	/* Dumpable again, or an ordinary user's supervisor could not trace us. */
+	if (setpgid(0, 0) < 0 || prctl(PR_SET_DUMPABLE, 1) < 0)
+		return err_sys(err, errno, "set up the command's process");
+	if (terminal_fd >= 0 && sandbox->starts_in_front && tcsetpgrp(terminal_fd, getpid()) < 0)
+		return err_sys(err, errno, "give the command its terminal");
+	return walls_build(sandbox, STAGE_COMMAND, err);
+}
+
+/* The new filter stops sendmsg(). A failure stops too, so that the tracer waits for one thing. */
+static void send_listener(int channel, int listener_fd, const struct err *err)
+{
+	if (listener_fd >= 0) {
+		message_send_fd(channel, MESSAGE_DONE, 0, 0, listener_fd);
+		return;
+	}
+	kill(getpid(), SIGSTOP);
+	message_report(channel, listener_fd, err);
+}
+
+/* Returns once it has loaded the last filter, which may leave us no call but execve(). */
+static int load_filters(const struct sandbox *sandbox, int channel, struct err *err)
+{
+	for (;;) {
+		struct message message;
+		int rc = message_receive(channel, &message, err);
+		const bool is_last = message.detail;
+
+		if (rc < 0)
+			return rc;
+		if (is_last)
+			sigprocmask(SIG_SETMASK, &sandbox->signal_mask, NULL);
+		if (message.fd >= 0)
+			rc = bpf_load(message.fd, (unsigned int)message.value, err);
+		if (is_last)
+			return rc;
+		if (message.value & (int)SECCOMP_FILTER_FLAG_NEW_LISTENER)
+			send_listener(channel, rc, err);
+		else if (rc < 0)
+			return rc;
+	}
+}
+
+void command_main(struct sandbox *sandbox, int channel, int terminal_fd)
+{
+	static char *const no_variables[] = { NULL };
+	struct err err = { "" };
+	int rc = set_up(sandbox, terminal_fd, &err);
+
+	if (rc == 0)
+		rc = message_report(channel, 0, &err);
+	if (rc == 0)
+		rc = load_filters(sandbox, channel, &err);
+	if (rc < 0) {
+		message_report(channel, rc, &err);
+		_exit(STATUS_FAILED);
+	}
+
+	/* Every descriptor above the standard three closes here. */
+	execve(sandbox->program, sandbox->argv->items,
+	       sandbox->env.count ? sandbox->env.items : no_variables);
+	rc = err_sys(&err, errno, "cannot run '%s'", sandbox->program);
+	message_report(channel, rc, &err);
+	_exit(rc == -ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_RUNNABLE);
+}

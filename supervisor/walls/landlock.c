@@ -1,0 +1,187 @@
+#include "supervisor/walls/landlock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/syscall.h>
+
+#include "common/fd.h"
+#include "supervisor/view/scan.h"
+
+/* The kernel's interface, spelled out because system headers lag behind it. */
+enum {
+	FS_EXECUTE = 1 << 0,
+	FS_WRITE_FILE = 1 << 1,
+	FS_READ_FILE = 1 << 2,
+	FS_READ_DIR = 1 << 3,
+	FS_REMOVE_AND_MAKE = 0x1ff << 4,
+	FS_REFER = 1 << 13,
+	FS_TRUNCATE = 1 << 14,
+	FS_IOCTL_DEV = 1 << 15,
+	FS_RESOLVE_UNIX = 1 << 16,
+	FS_FOLDERS_ONLY = FS_READ_DIR | FS_REMOVE_AND_MAKE | FS_REFER,
+
+	NET_BIND_TCP = 1 << 0,
+	NET_CONNECT_TCP = 1 << 1,
+	SCOPE_ABSTRACT_SOCKET = 1 << 0,
+	SCOPE_SIGNAL = 1 << 1,
+
+	ASK_VERSION = 1,
+	RULE_PATH = 1,
+	RULE_PORT = 2,
+};
+
+struct handled {
+	uint64_t files;
+	uint64_t network;
+	uint64_t scopes;
+};
+
+struct __attribute__((packed)) path_rule {
+	uint64_t rights;
+	int32_t fd;
+};
+
+struct port_rule {
+	uint64_t rights;
+	uint64_t port;
+};
+
+struct ruleset {
+	int fd;
+	struct handled handled;
+};
+
+int landlock_abi(void)
+{
+	long version = syscall(SYS_landlock_create_ruleset, NULL, 0, ASK_VERSION);
+
+	return version < 0 ? 0 : (int)version;
+}
+
+bool landlock_is_exact(const struct sandbox *sandbox)
+{
+	return !sandbox_has(sandbox, WALL_ROOT) || sandbox->plan->policy->unlisted == UNLISTED_DENY;
+}
+
+static struct handled choose_handled(const struct sandbox *sandbox, int abi)
+{
+	struct handled handled = { .files = FS_REFER - 1 };
+
+	handled.files |= (abi >= 2 ? FS_REFER : 0) | (abi >= 3 ? FS_TRUNCATE : 0) |
+			 (abi >= 5 ? FS_IOCTL_DEV : 0) | (abi >= 9 ? FS_RESOLVE_UNIX : 0);
+	/* In a namespace of its own, every other port is one that the run itself serves. */
+	if (abi >= 4 && !sandbox_has(sandbox, WALL_NETWORK))
+		handled.network = NET_BIND_TCP | NET_CONNECT_TCP;
+	if (abi >= 6)
+		handled.scopes = SCOPE_ABSTRACT_SOCKET | SCOPE_SIGNAL;
+	return handled;
+}
+
+static int allow_fd(const struct ruleset *ruleset, int fd, unsigned int access)
+{
+	struct path_rule rule = { .fd = fd };
+	struct stat st;
+
+	if (fstat(fd, &st) < 0)
+		return -errno;
+	rule.rights |= access & ACCESS_LIST ? FS_READ_DIR : 0;
+	rule.rights |= access & ACCESS_READ ? FS_READ_FILE | FS_IOCTL_DEV : 0;
+	rule.rights |= access & ACCESS_EXEC ? FS_EXECUTE : 0;
+	rule.rights |= access & ACCESS_WRITE ?
+			       FS_WRITE_FILE | FS_TRUNCATE | FS_REMOVE_AND_MAKE | FS_REFER :
+			       0;
+	/* A socket is granted by its own name only, never as part of a folder. */
+	rule.rights |= S_ISSOCK(st.st_mode) ? FS_RESOLVE_UNIX : 0;
+	rule.rights &=
+		ruleset->handled.files & ~(uint64_t)(S_ISDIR(st.st_mode) ? 0 : FS_FOLDERS_ONLY);
+	if (rule.rights && syscall(SYS_landlock_add_rule, ruleset->fd, RULE_PATH, &rule, 0) < 0)
+		return -errno;
+	return 0;
+}
+
+static int allow_path(const struct ruleset *ruleset, const char *path, unsigned int access,
+		      struct err *err)
+{
+	AUTO_CLOSE int fd = open_exact(AT_FDCWD, path, O_PATH);
+	int rc = fd < 0 ? 0 : allow_fd(ruleset, fd, access); /* no rule is the safe side */
+
+	return rc < 0 ? err_sys(err, -rc, "add a rule for '%s'", path) : 0;
+}
+
+/* So that /dev/stdout works, though the file behind it is outside. Pipes need no rule. */
+static void allow_standard_fds(const struct ruleset *ruleset)
+{
+	for (int fd = 0; fd <= 2; fd++) {
+		const int mode = fcntl(fd, F_GETFL) & O_ACCMODE;
+		struct stat st;
+
+		if (fstat(fd, &st) == 0 && !S_ISDIR(st.st_mode) && !S_ISSOCK(st.st_mode))
+			allow_fd(ruleset, fd,
+				 (mode != O_WRONLY ? ACCESS_READ : 0U) |
+					 (mode != O_RDONLY ? ACCESS_WRITE : 0U));
+	}
+}
+
+static int allow_system(const struct ruleset *ruleset, const struct sandbox *sandbox,
+			struct err *err)
+{
+	static const char *const devices[] = { "/dev/null",   "/dev/zero",    "/dev/full",
+					       "/dev/random", "/dev/urandom", "/dev/tty",
+					       "/dev/ptmx" };
+	const unsigned int read = ACCESS_READ | ACCESS_LIST;
+	int rc = 0;
+
+	if (sandbox_has(sandbox, WALL_ROOT)) {
+		rc = allow_path(ruleset, "/",
+				landlock_is_exact(sandbox) ? ACCESS_LIST :
+							     read | ACCESS_WRITE | ACCESS_EXEC,
+				err);
+		if (rc == 0)
+			rc = allow_path(ruleset, "/dev", read | ACCESS_WRITE, err);
+		return rc < 0 ? rc : allow_path(ruleset, "/proc", read | ACCESS_WRITE, err);
+	}
+	for (size_t i = 0; i < ARRAY_LEN(devices) && rc == 0; i++)
+		rc = allow_path(ruleset, devices[i], read | ACCESS_WRITE, err);
+	return rc < 0 ? rc : allow_path(ruleset, "/proc", read, err);
+}
+
+static int add_rules(const struct ruleset *ruleset, const struct sandbox *sandbox, struct err *err)
+{
+	const struct plan *plan = sandbox->plan;
+	int rc = allow_system(ruleset, sandbox, err);
+
+	allow_standard_fds(ruleset);
+	for (size_t i = 0; i < plan->mount_count && rc == 0; i++) {
+		const struct mount *mount = plan->mounts[i];
+
+		if (mount->kind != MOUNT_SYSTEM && mount->access &&
+		    (landlock_is_exact(sandbox) || S_ISSOCK(mount->st.st_mode)))
+			rc = allow_path(ruleset, mount->path, mount->access, err);
+	}
+	for (size_t i = 0; i < sandbox->broker_port_count && ruleset->handled.network && !rc; i++) {
+		const struct port_rule rule = { NET_CONNECT_TCP, sandbox->broker_ports[i] };
+
+		if (syscall(SYS_landlock_add_rule, ruleset->fd, RULE_PORT, &rule, 0) < 0)
+			rc = err_sys(err, errno, "add a rule for the broker's port");
+	}
+	return rc;
+}
+
+int landlock_apply(struct sandbox *sandbox, struct err *err)
+{
+	const int abi = landlock_abi();
+	if (abi == 0)
+		return err_set(err, ENOSYS,
+			       "this kernel has no Landlock: add 'landlock' to its lsm= boot "
+			       "option, or run with --without landlock");
+
+	const struct handled handled = choose_handled(sandbox, abi);
+	AUTO_CLOSE int fd = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof(handled), 0);
+	if (fd < 0)
+		return err_sys(err, errno, "create a ruleset");
+
+	int rc = add_rules(&(struct ruleset){ fd, handled }, sandbox, err);
+	if (rc == 0 && syscall(SYS_landlock_restrict_self, fd, 0) < 0)
+		rc = err_sys(err, errno, "enforce the ruleset");
+	return rc;
+}

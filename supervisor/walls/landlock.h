@@ -1,0 +1,17 @@
+/* The `landlock` wall. */
+#ifndef PPSUP_WALLS_LANDLOCK_H
+#define PPSUP_WALLS_LANDLOCK_H
+
+#include "common/err.h"
+#include "supervisor/walls/sandbox.h"
+
+/* The kernel's Landlock version, or 0 if it has none. */
+int landlock_abi(void);
+
+/* Whether the rules name each grant, so that nothing mounted later can be reached. */
+bool landlock_is_exact(const struct sandbox *sandbox);
+
+/* In the command's process. */
+int landlock_apply(struct sandbox *sandbox, struct err *err);
+
+#endif

@@ -1,0 +1,252 @@
+#include "supervisor/walls/mounts.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mount.h>
+
+#include "common/alloc.h"
+#include "common/fd.h"
+#include "common/io.h"
+#include "common/path.h"
+#include "common/text.h"
+#include "supervisor/view/scan.h"
+
+#define CLONE_FLAGS (OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH)
+
+static unsigned int attributes_for(unsigned int access)
+{
+	return MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV |
+	       (access & ACCESS_WRITE ? 0 : MOUNT_ATTR_RDONLY) |
+	       (access & ACCESS_EXEC ? 0 : MOUNT_ATTR_NOEXEC);
+}
+
+int mounts_clone(int root_fd, const char *source, const struct mount *mount, struct err *err)
+{
+	AUTO_CLOSE int source_fd = open_exact(root_fd, source, O_PATH | O_NOFOLLOW);
+	if (source_fd < 0)
+		return err_sys(err, -source_fd, "open '%s'", source);
+
+	/* Private, or what is mounted on the clone would appear on the host as well. */
+	struct mount_attr attr = { .attr_set = attributes_for(mount->access),
+				   .propagation = MS_PRIVATE };
+	if (path_within(source, "/dev") && mount->kind != MOUNT_MASK)
+		attr.attr_set &= ~(uint64_t)MOUNT_ATTR_NODEV;
+
+	AUTO_CLOSE int fd = open_tree(source_fd, "", CLONE_FLAGS | AT_RECURSIVE);
+	if (fd < 0 || mount_setattr(fd, "", AT_EMPTY_PATH | AT_RECURSIVE, &attr, sizeof(attr)) < 0)
+		return err_sys(err, errno, "clone the mount of '%s'", source);
+	return fd_take(&fd);
+}
+
+int mounts_new(const char *type, const char *const *options, unsigned int access, struct err *err)
+{
+	AUTO_CLOSE int context_fd = fsopen(type, FSOPEN_CLOEXEC);
+	unsigned int attributes = attributes_for(access);
+	int rc = context_fd < 0 ? -1 : fsconfig(context_fd, FSCONFIG_SET_STRING, "source", type, 0);
+
+	if (text_equal(type, "devpts"))
+		attributes &= ~(unsigned int)MOUNT_ATTR_NODEV;
+	for (; rc == 0 && options && *options; options += 2)
+		rc = fsconfig(context_fd, FSCONFIG_SET_STRING, options[0], options[1], 0);
+	if (rc == 0)
+		rc = fsconfig(context_fd, FSCONFIG_CMD_CREATE, NULL, NULL, 0);
+	if (rc == 0)
+		rc = fsmount(context_fd, FSMOUNT_CLOEXEC, attributes);
+	return rc < 0 ? err_sys(err, errno, "mount a new %s", type) : rc;
+}
+
+int mounts_restrict(int fd, unsigned int attributes, struct err *err)
+{
+	struct mount_attr attr = { .attr_set = attributes };
+
+	if (mount_setattr(fd, "", AT_EMPTY_PATH, &attr, sizeof(attr)) < 0)
+		return err_sys(err, errno, "restrict a mount");
+	return 0;
+}
+
+bool mounts_is_present(int root_fd, const char *path)
+{
+	AUTO_CLOSE int fd = open_exact(root_fd, path, O_PATH | O_NOFOLLOW);
+	struct statx st;
+
+	return fd >= 0 && statx(fd, "", AT_EMPTY_PATH, 0, &st) == 0 &&
+	       (st.stx_attributes & STATX_ATTR_MOUNT_ROOT);
+}
+
+static int make_entry_in(int dir_fd, const char *name, mode_t type, const char *link_text)
+{
+	if (link_text)
+		return symlinkat(link_text, dir_fd, name);
+	return S_ISDIR(type) ? mkdirat(dir_fd, name, 0755) : mknodat(dir_fd, name, S_IFREG, 0);
+}
+
+/* The run's root is read-only once it is up, but a clone of it need not be. */
+static int make_entry(int dir_fd, const char *name, mode_t type, const char *link_text)
+{
+	struct mount_attr writable = { .attr_clr = MOUNT_ATTR_RDONLY };
+
+	if (make_entry_in(dir_fd, name, type, link_text) == 0 || errno == EEXIST)
+		return 0;
+	if (errno != EROFS)
+		return -errno;
+
+	AUTO_CLOSE int fd = open_tree(dir_fd, "", CLONE_FLAGS);
+	if (fd < 0 || mount_setattr(fd, "", AT_EMPTY_PATH, &writable, sizeof(writable)) < 0 ||
+	    make_entry_in(fd, name, type, link_text) < 0)
+		return -errno;
+	return 0;
+}
+
+static bool fits(int dir_fd, const char *name, const struct stat *st, mode_t type,
+		 const char *link_text)
+{
+	char text[PATH_MAX] = "";
+
+	if (link_text)
+		return readlinkat(dir_fd, name, text, sizeof(text) - 1) > 0 &&
+		       text_equal(text, link_text);
+	return S_ISDIR(type) ? S_ISDIR(st->st_mode) :
+			       !S_ISDIR(st->st_mode) && !S_ISLNK(st->st_mode);
+}
+
+/* The kept home may hold anything under this name, left there by an earlier run. */
+static int provide_entry(int dir_fd, const char *name, mode_t type, const char *link_text)
+{
+	struct stat st;
+
+	if (fstatat(dir_fd, name, &st, AT_SYMLINK_NOFOLLOW) == 0) {
+		if (fits(dir_fd, name, &st, type, link_text))
+			return 0;
+
+		AUTO_FREE char *aside =
+			xasprintf("%.200s.displaced-%ju", name, (uintmax_t)st.st_ino);
+		/* A stand-in that cannot be moved is left for the mount to cover, or fail on. */
+		if (renameat(dir_fd, name, dir_fd, aside) < 0)
+			return errno == EROFS ? 0 : -errno;
+	}
+	return make_entry(dir_fd, name, type, link_text);
+}
+
+static int provide(int root_fd, const char *path, mode_t type, const char *link_text)
+{
+	AUTO_CLOSE int dir_fd = open_exact_parent(root_fd, path);
+
+	if (dir_fd == -ENOENT || dir_fd == -ELOOP || dir_fd == -ENOTDIR) {
+		AUTO_FREE char *parent = path_parent(path);
+
+		dir_fd = provide(root_fd, parent, S_IFDIR, NULL);
+	}
+	if (dir_fd < 0)
+		return dir_fd;
+
+	int rc = provide_entry(dir_fd, path_name(path), type, link_text);
+	if (rc < 0)
+		return rc;
+	rc = openat(dir_fd, path_name(path), O_PATH | O_NOFOLLOW | O_CLOEXEC);
+	return rc < 0 ? -errno : rc;
+}
+
+int mounts_open_place(int root_fd, const char *path, mode_t type, struct err *err)
+{
+	int fd = provide(root_fd, path, type, NULL);
+
+	return fd < 0 ? err_sys(err, -fd, "make a place for '%s'", path) : fd;
+}
+
+int mounts_attach(int tree_fd, int root_fd, const char *path, bool may_create, struct err *err)
+{
+	struct stat st;
+
+	if (fstat(tree_fd, &st) < 0)
+		return err_sys(err, errno, "inspect the mount for '%s'", path);
+
+	AUTO_CLOSE int place_fd = may_create ? provide(root_fd, path, st.st_mode, NULL) :
+					       open_exact(root_fd, path, O_PATH | O_NOFOLLOW);
+	if (place_fd < 0)
+		return err_sys(err, -place_fd, "find a place for '%s'", path);
+	if (move_mount(tree_fd, "", place_fd, "",
+		       MOVE_MOUNT_F_EMPTY_PATH | MOVE_MOUNT_T_EMPTY_PATH) < 0)
+		return err_sys(err, errno, "mount '%s'", path);
+	return 0;
+}
+
+/* A name in one of our folders that nothing has yet. The caller frees it. */
+static char *unused_name(int root_fd, const char *dir)
+{
+	for (unsigned int number = 0;; number++) {
+		char *path = xasprintf("%s/%u", dir, number);
+
+		if (faccessat(root_fd, path + 1, F_OK, AT_SYMLINK_NOFOLLOW | AT_EACCESS) < 0)
+			return path;
+		free(path);
+	}
+}
+
+/* A file can be mounted only from a file system that is mounted: it is kept in our folder. */
+static int clone_new_file(const struct mount *mount, int root_fd, struct err *err)
+{
+	const bool in_place = path_within(mount->path, PLAN_OWN_DIR);
+	AUTO_FREE char *path = in_place ? xstrdup(mount->path) : unused_name(root_fd, PLAN_OWN_DIR);
+	AUTO_CLOSE int fd =
+		openat(root_fd, path + 1, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
+	const char *text = mount->text ? mount->text : "";
+	int rc = fd < 0 ? -errno : io_write_all(fd, text, strlen(text));
+
+	if (rc < 0)
+		return err_sys(err, -rc, "write the run's '%s'", mount->path);
+	return mounts_clone(root_fd, path, mount, err);
+}
+
+static int open_own_tree(const struct mount *mount, int root_fd, const char *path, struct err *err)
+{
+	static const char *const shared[] = { "mode", "1777", NULL };
+	/* Searchable, for the sake of what is granted below the guard. */
+	static const char *const unlistable[] = { "mode", "0111", NULL };
+	const bool is_dir = S_ISDIR(mount->st.st_mode);
+
+	if (mount->kind == MOUNT_READONLY)
+		return mounts_clone(root_fd, path, mount, err);
+	if (is_dir)
+		return mounts_new("tmpfs", mount->kind == MOUNT_MASK ? unlistable : shared,
+				  mount->access, err);
+	if (mount->kind == MOUNT_MASK)
+		return mounts_clone(root_fd, MOUNTS_MASK_FILE, mount, err);
+	return clone_new_file(mount, root_fd, err);
+}
+
+int mounts_apply(const struct plan *plan, const struct mount *mount, int root_fd, const char *path,
+		 struct err *err)
+{
+	if (mount->kind == MOUNT_SYMLINK) {
+		AUTO_CLOSE int fd = provide(root_fd, path, S_IFLNK, mount->text);
+
+		return fd < 0 ? err_sys(err, -fd, "copy the symlink '%s'", path) : 0;
+	}
+
+	AUTO_CLOSE int tree_fd = open_own_tree(mount, root_fd, path, err);
+	int rc = tree_fd < 0 ? tree_fd :
+			       mounts_attach(tree_fd, root_fd, path,
+					     !mount_shows_host(plan_above(plan, mount->path)), err);
+
+	/* What has vanished, or what the run cannot reach anyway, needs no wall. */
+	return mount_is_guard(mount) && (rc == -ENOENT || rc == -EACCES) ? 0 : rc;
+}
+
+/*
+ * The kernel refuses to move a folder that anything in the namespace is mounted on. Mounting on a
+ * hidden clone of it gives that without a mount boundary, across which rename() would say EXDEV.
+ */
+int mounts_pin(int root_fd, const char *path, struct err *err)
+{
+	const struct mount sealed = { .kind = MOUNT_MASK };
+	AUTO_FREE char *place = unused_name(root_fd, MOUNTS_HIDDEN_DIR);
+	AUTO_CLOSE int clone_fd = mounts_clone(root_fd, path, &sealed, err);
+
+	if (clone_fd < 0)
+		return clone_fd == -ENOENT || clone_fd == -EACCES ? 0 : clone_fd;
+
+	AUTO_CLOSE int cover_fd = mounts_new("tmpfs", NULL, 0, err);
+	int rc = cover_fd < 0 ? cover_fd : mounts_attach(clone_fd, root_fd, place, true, err);
+	return rc < 0 ? rc : mounts_attach(cover_fd, root_fd, place, false, err);
+}

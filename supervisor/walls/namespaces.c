@@ -1,0 +1,117 @@
+#include "supervisor/walls/namespaces.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <net/if.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/mount.h>
+#include <sys/prctl.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+
+#include "common/fd.h"
+#include "common/io.h"
+#include "common/text.h"
+#include "supervisor/walls/user.h"
+
+#define HOST_NAME "ppsup"
+#define OR_DO_WITHOUT ", or run with --without namespaces"
+
+static bool setting_is(const char *path, const char *value)
+{
+	AUTO_BUF struct buf text = { 0 };
+
+	return io_read_file(AT_FDCWD, path, 64, &text) == 0 && text_equal(buf_text(&text), value);
+}
+
+const char *namespaces_remedy(void)
+{
+	if (setting_is("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1\n"))
+		return "AppArmor restricts user namespaces here: install ppsup's AppArmor profile "
+		       "(the .deb does)" OR_DO_WITHOUT;
+	if (setting_is("/proc/sys/kernel/unprivileged_userns_clone", "0\n"))
+		return "user namespaces are switched off: set the sysctl "
+		       "kernel.unprivileged_userns_clone=1" OR_DO_WITHOUT;
+	if (setting_is("/proc/sys/user/max_user_namespaces", "0\n"))
+		return "user namespaces are switched off: raise the sysctl "
+		       "user.max_user_namespaces" OR_DO_WITHOUT;
+	if (prctl(PR_GET_SECCOMP) > 0)
+		return "a seccomp filter around ppsup refuses user namespaces, as Docker's does: start "
+		       "the container with --security-opt seccomp=unconfined --security-opt "
+		       "apparmor=unconfined --security-opt systempaths=unconfined" OR_DO_WITHOUT;
+	return "this machine refuses user namespaces or their capabilities: allow them" OR_DO_WITHOUT;
+}
+
+pid_t namespaces_fork(const struct sandbox *sandbox, struct err *err)
+{
+	const long namespaces =
+		CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS;
+	const bool wanted = sandbox_has(sandbox, WALL_NAMESPACES);
+	long pid = wanted ? syscall(SYS_clone, namespaces | SIGCHLD, 0, 0, 0, 0) : fork();
+
+	if (pid >= 0)
+		return (pid_t)pid;
+	if (!wanted || errno == EAGAIN || errno == ENOMEM)
+		return err_sys(err, errno, "start the run's first process");
+	return err_sys(err, errno, "cannot build the namespaces wall (%s)", namespaces_remedy());
+}
+
+int namespaces_map_ids(const struct sandbox *sandbox, struct err *err)
+{
+	const struct identity *identity = &sandbox->identity;
+	char uid_map[64];
+	char gid_map[64];
+
+	text_format(uid_map, sizeof(uid_map), "%u %u 1\n", identity->uid, identity->host_uid);
+	text_format(gid_map, sizeof(gid_map), "%u %u 1\n", identity->gid, identity->host_gid);
+
+	int rc = user_write_maps(sandbox->init_pid, uid_map, gid_map);
+	if (rc < 0)
+		return err_sys(err, -rc, "cannot build the namespaces wall (%s): map the user's id",
+			       namespaces_remedy());
+	return 0;
+}
+
+static int open_namespace(pid_t pid, const char *name)
+{
+	char path[64];
+
+	text_format(path, sizeof(path), "/proc/%d/ns/%s", pid, name);
+	return open(path, O_RDONLY | O_CLOEXEC);
+}
+
+int namespaces_open(struct sandbox *sandbox, struct err *err)
+{
+	sandbox->user_namespace_fd = open_namespace(sandbox->command_pid, "user");
+	sandbox->mount_namespace_fd = open_namespace(sandbox->command_pid, "mnt");
+	if (sandbox->user_namespace_fd < 0 || sandbox->mount_namespace_fd < 0)
+		return err_sys(err, errno, "open the run's namespaces");
+	return 0;
+}
+
+int namespaces_enter(struct sandbox *sandbox, struct err *err)
+{
+	/* Only now, so that its root is the cgroup that init has just joined. */
+	if (unshare(CLONE_NEWCGROUP) < 0 || sethostname(HOST_NAME, strlen(HOST_NAME)) < 0 ||
+	    mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
+		return err_sys(err, errno, "use the new namespaces (%s)", namespaces_remedy());
+	if (!sandbox_has(sandbox, WALL_ROOT) &&
+	    mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0)
+		return err_sys(err, errno, "mount /proc");
+	return user_become(&sandbox->identity, err);
+}
+
+int namespaces_raise_loopback(UNUSED struct sandbox *sandbox, struct err *err)
+{
+	struct ifreq request = { .ifr_name = "lo", .ifr_flags = IFF_UP | IFF_LOOPBACK };
+
+	/* Here and not in clone(): it is the slowest, and the supervisor has other work to do. */
+	if (unshare(CLONE_NEWNET) < 0)
+		return err_sys(err, errno, "make a network namespace");
+
+	AUTO_CLOSE int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	if (fd < 0 || ioctl(fd, SIOCSIFFLAGS, &request) < 0)
+		return err_sys(err, errno, "bring up the loopback interface");
+	return 0;
+}

@@ -1,0 +1,11 @@
+/* The `root` wall: an empty, read-only root that holds only what the plan lists. */
+#ifndef PPSUP_WALLS_ROOT_H
+#define PPSUP_WALLS_ROOT_H
+
+#include "common/err.h"
+#include "supervisor/walls/sandbox.h"
+
+/* In init. */
+int root_build(struct sandbox *sandbox, struct err *err);
+
+#endif

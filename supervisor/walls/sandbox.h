@@ -1,0 +1,73 @@
+/* Everything that the walls of one run are built from, and what building them leaves behind. */
+#ifndef PPSUP_WALLS_SANDBOX_H
+#define PPSUP_WALLS_SANDBOX_H
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include "common/buf.h"
+#include "common/map.h"
+#include "common/strv.h"
+#include "supervisor/view/plan.h"
+
+enum wall_id {
+	WALL_LIMITS,
+	WALL_NAMESPACES,
+	WALL_NETWORK,
+	WALL_ROOT,
+	WALL_USER,
+	WALL_LANDLOCK,
+	WALL_SECCOMP,
+	WALL_VERDICTS,
+	WALL_COUNT,
+};
+
+#define WALL_BIT(id) (1U << (id))
+
+struct identity {
+	uid_t uid; /* as the run sees it */
+	gid_t gid;
+	uid_t host_uid;
+	gid_t host_gid;
+	bool separate; /* it exists for this run alone, and the user's files are id-mapped */
+};
+
+struct sandbox {
+	/* Set by the caller. Pointers are borrowed. */
+	const char *run_id;
+	unsigned int without; /* WALL_BIT()s */
+	struct plan *plan;
+	const char *kept_home;
+	const char *program;
+	const struct strv *argv;
+	struct strv env;
+	const uint16_t *broker_ports;
+	size_t broker_port_count;
+	bool has_terminal;
+	bool starts_in_front;
+	bool tracer_refuses;  /* forbidden calls stop, so that they can be logged */
+	sigset_t signal_mask; /* the command's */
+
+	/* Set by the walls, in the supervisor. */
+	struct buf shortfall; /* what this machine could not give, a line each */
+	struct limiter *limiter;
+	struct identity identity;
+	struct map trees; /* path -> int *: mounts that only root could prepare */
+	pid_t init_pid;
+	pid_t command_pid;
+	int init_fd;	/* a channel */
+	int command_fd; /* a channel, until the command starts */
+	int root_fd;	/* the run's root, or AT_FDCWD if that is ours */
+	int terminal_fd;
+	int user_namespace_fd;
+	int mount_namespace_fd;
+};
+
+static inline bool sandbox_has(const struct sandbox *sandbox, enum wall_id wall)
+{
+	return !(sandbox->without & WALL_BIT(wall));
+}
+
+#endif
