@@ -1,0 +1,81 @@
+#include "supervisor/trace/arch/arch.h"
+
+#include <stddef.h>
+#include <sys/ptrace.h>
+
+#include "common/attr.h"
+
+#define SYSCALL_INSTRUCTION_SIZE 2
+#define SET(tid, name, value) \
+	ptrace(PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, name), (long)(value))
+
+const bool arch_can_steer_restarts = true;
+
+bool arch_read_registers(pid_t tid, struct user_regs_struct *registers)
+{
+	return ptrace(PTRACE_GETREGS, tid, NULL, registers) == 0;
+}
+
+void arch_replace_call(pid_t tid, int number)
+{
+	SET(tid, orig_rax, number);
+}
+
+void arch_set_result(pid_t tid, long result)
+{
+	SET(tid, rax, result);
+}
+
+void arch_skip_call(pid_t tid, long result)
+{
+	arch_replace_call(tid, -1);
+	arch_set_result(tid, result);
+}
+
+void arch_repeat_call(pid_t tid, int number)
+{
+	struct user_regs_struct registers;
+
+	arch_skip_call(tid, number);
+	if (arch_read_registers(tid, &registers))
+		SET(tid, rip, registers.rip - SYSCALL_INSTRUCTION_SIZE);
+}
+
+void arch_restore_call(pid_t tid, int number)
+{
+	arch_replace_call(tid, number);
+}
+
+struct interrupted_call arch_interrupted_call(pid_t tid)
+{
+	struct user_regs_struct registers;
+
+	if (!arch_read_registers(tid, &registers))
+		return (struct interrupted_call){ .number = -1 };
+	return (struct interrupted_call){ (int)registers.orig_rax,
+					  (long)registers.rax,
+					  { registers.rdi, registers.rsi } };
+}
+
+void arch_steer_restart(pid_t tid, int from, int to)
+{
+	const struct interrupted_call call = arch_interrupted_call(tid);
+
+	if (call.number == from && call.result == RESTART_ALWAYS)
+		arch_replace_call(tid, to);
+	else if (call.result == from) /* already back in its own code, with the number loaded */
+		arch_set_result(tid, to);
+}
+
+bool arch_unwind_register(const struct user_regs_struct *registers, int number, uint64_t *value)
+{
+	const struct user_regs_struct *r = registers;
+	const uint64_t in_dwarf_order[] = { r->rax, r->rdx, r->rcx, r->rbx, r->rsi, r->rdi,
+					    r->rbp, r->rsp, r->r8,  r->r9,  r->r10, r->r11,
+					    r->r12, r->r13, r->r14, r->r15, r->rip };
+
+	if (number < 0 || (size_t)number >= ARRAY_LEN(in_dwarf_order))
+		return false;
+	*value = in_dwarf_order[number];
+	return true;
+}

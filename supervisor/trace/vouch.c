@@ -1,0 +1,106 @@
+#include "supervisor/trace/vouch.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+
+#include "common/alloc.h"
+#include "common/fd.h"
+#include "common/io.h"
+#include "common/path.h"
+#include "common/text.h"
+#include "supervisor/view/git_config.h"
+#include "supervisor/view/scan.h"
+
+/* A file's times come from a clock that may lag by a tick. */
+#define TICK_US 10000
+
+static bool in_git_folder(const char *path)
+{
+	return strstr(path, "/.git/") != NULL;
+}
+
+static bool is_git_config(const char *path)
+{
+	return in_git_folder(path) && !strstr(path, "/hooks/") &&
+	       (text_ends_with(path, "/config") || text_ends_with(path, "/config.worktree"));
+}
+
+static bool read_contents(const struct resolved *file, struct buf *out)
+{
+	AUTO_CLOSE int fd = S_ISREG(file->st.st_mode) ?
+				    open_exact(AT_FDCWD, file->path, O_RDONLY | O_NONBLOCK) :
+				    -1;
+
+	return !file->exists || (fd >= 0 && io_read_all(fd, GIT_CONFIG_MAX_SIZE, out) == 0);
+}
+
+static bool was_made_in_this_run(const struct request *request)
+{
+	struct statx st;
+
+	/* What has a wall was there before, however young it looks. */
+	return request->file->mount && request->file->mount->kind == MOUNT_BIND &&
+	       statx(AT_FDCWD, request->file->path, AT_SYMLINK_NOFOLLOW, STATX_BTIME, &st) == 0 &&
+	       (st.stx_mask & STATX_BTIME) &&
+	       st.stx_btime.tv_sec * 1000000 + st.stx_btime.tv_nsec / 1000 >=
+		       request->tracer->started_us - TICK_US;
+}
+
+static bool is_git_reading_what_it_holds(const struct request *request)
+{
+	const struct resolved *file = request->file;
+	const char *exe = request->call.actor->exe;
+
+	return file->mount && file->mount->committed && path_is_system(exe) &&
+	       text_equal(path_name(exe), "git") &&
+	       memcmp(&file->st.st_ctim, &file->mount->st.st_ctim, sizeof(struct timespec)) == 0;
+}
+
+static void examine_replacement(struct request *request)
+{
+	struct call *call = &request->call;
+
+	if (call->destination.ruling.guard != GUARD_PROTECT || call->file.ruling.guard ||
+	    (request->flags & ~RENAME_NOREPLACE) || !resolved_is_hosts(request->file) ||
+	    !(call->file.ruling.access & ACCESS_WRITE))
+		return;
+	request->has_contents = read_contents(request->file, &request->new_contents) &&
+				read_contents(request->destination, &request->old_contents);
+	call->destination.harmless =
+		request->has_contents && is_git_config(call->destination.path) &&
+		git_config_change_is_harmless(&request->old_contents, &request->new_contents);
+}
+
+void vouch_for(struct request *request)
+{
+	struct call *call = &request->call;
+	const char *path = call->file.path;
+	const bool is_protected = call->file.ruling.guard == GUARD_PROTECT && in_git_folder(path);
+	/* Git runs no hook by such a name. */
+	const bool is_sample =
+		is_protected && text_ends_with(path, ".sample") && !call->file.exists;
+
+	switch (call->op) {
+	case OP_READ:
+		call->file.harmless = is_git_reading_what_it_holds(request);
+		break;
+	case OP_WRITE:
+		call->file.harmless = is_sample;
+		break;
+	case OP_MKDIR:
+		call->file.harmless = is_protected && text_ends_with(path, "/hooks");
+		break;
+	case OP_CHMOD: /* git init tries whether modes stick */
+		call->file.harmless =
+			is_protected && is_git_config(path) && !(call->new_mode & S_IWOTH);
+		break;
+	case OP_DELETE:
+		call->file.harmless = was_made_in_this_run(request);
+		break;
+	case OP_RENAME:
+		examine_replacement(request);
+		break;
+	default:
+		break;
+	}
+}
