@@ -37,6 +37,8 @@ static int dispatch(char **arguments, struct err *err)
 		print_raw("ppsup %s\n", PACKAGE_VERSION);
 		return 0;
 	}
+	if (text_equal(name, "broker"))
+		return verb_run(&verb_broker, arguments + 1, err);
 	for (size_t i = 0; i < ARRAY_LEN(verbs); i++)
 		if (verbs[i] && text_equal(name, verbs[i]->name))
 			return verb_run(verbs[i], arguments + 1, err);

@@ -23,4 +23,7 @@ extern const struct verb verb_credentials __attribute__((weak));
 extern const struct verb verb_doctor __attribute__((weak));
 extern const struct verb verb_probe __attribute__((weak));
 
+/* Not for people: ppsup runs itself under this name. */
+extern const struct verb verb_broker __attribute__((weak));
+
 #endif

@@ -10,6 +10,35 @@
 
 struct judge;
 
+enum ask_mode {
+	ASK_AUTO,
+	ASK_WAIT,
+	ASK_DENY,
+};
+
+/* What the judge works with. It is read afresh for each call, so it may be filled in late. */
+struct court {
+	enum ask_mode ask;
+	bool logs_everything;
+	bool has_terminal;
+	struct pipeline *pipeline;
+	struct patterns *patterns;
+	struct questions *questions;
+	struct control_server *server;
+	struct audit *audit;
+	struct watch *watch;
+	struct recorder *recorder; /* may be NULL */
+
+	/* A person has answered "deny and kill". */
+	void (*kill)(void *context);
+	void *context;
+};
+
+NEVER_NULL struct judge *judge_new(const struct court *court);
+
+/* After the audit log has been closed. Accepts NULL. */
+void judge_free(struct judge *judge);
+
 void judge_assess(struct judge *judge, const struct call *call, struct assessment *assessment);
 
 /* Whether a queued call would find a person now. If not, it is denied as unattended. */
@@ -30,6 +59,13 @@ bool judge_settle(struct judge *judge, const struct call *call, const struct ass
 struct hearing *judge_ask(struct judge *judge, const struct question_facts *facts,
 			  reply_fn *answered, void *context);
 void judge_withdraw(struct hearing *hearing, bool will_return);
+
+/* Whether the user has been told of a refusal of this very call already. */
+bool judge_has_refused(const struct judge *judge, const struct call *call);
+
+/* Logs something that ppsup itself did or found. */
+void judge_note(struct judge *judge, const char *op, const char *target, bool allowed,
+		const char *reasons);
 
 /* Logs, and shows to consoles, something that is no verdict of the pipeline. */
 void judge_log(struct judge *judge, const struct audit_event *event);

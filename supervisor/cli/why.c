@@ -1,0 +1,243 @@
+#include <errno.h>
+#include <fcntl.h>
+
+#include "common/alloc.h"
+#include "common/clock.h"
+#include "common/json.h"
+#include "common/path.h"
+#include "common/say.h"
+#include "common/text.h"
+#include "rules/host.h"
+#include "supervisor/cli/run_options.h"
+#include "supervisor/cli/verbs.h"
+#include "supervisor/run/facts.h"
+#include "supervisor/run/program.h"
+#include "supervisor/run/setup.h"
+
+#define DEFAULT_PORT 443
+
+struct why_options {
+	struct setup_options setup;
+	bool json;
+};
+
+/* The call that is asked about, and all that it points to. */
+struct inquiry {
+	struct setup setup;
+	struct call call;
+	struct resolved file;
+	struct strv argv;
+	struct strv no_binaries;
+	struct lookalikes *lookalikes;
+	char host[HOST_NAME_SIZE];
+};
+
+static void inquiry_fini(struct inquiry *inquiry)
+{
+	if (inquiry->call.actor)
+		actor_release(inquiry->call.actor);
+	lookalikes_free(inquiry->lookalikes);
+	resolved_fini(&inquiry->file);
+	strv_fini(&inquiry->argv);
+	setup_fini(&inquiry->setup);
+}
+
+static int describe_file(struct inquiry *inquiry, enum op op, const char *path, struct err *err)
+{
+	const struct setup *setup = &inquiry->setup;
+	const struct view view = { &setup->plan, AT_FDCWD };
+	AUTO_FREE char *expanded =
+		text_after(path, "~/") ? path_join(setup->dirs.home, path + 2) : NULL;
+	struct call *call = &inquiry->call;
+	int rc = resolve_path(&view, setup->workspace, expanded ? expanded : path,
+			      LOOKUP_HYPOTHETICAL | (op == OP_DELETE ? LOOKUP_NO_FOLLOW : 0U),
+			      &inquiry->file);
+
+	if (rc < 0)
+		return err_sys(err, -rc, "resolve '%s'", path);
+	call->op = op == OP_READ && S_ISDIR(inquiry->file.st.st_mode) ? OP_LIST : op;
+	facts_fill(&setup->plan, &inquiry->file, NULL, call);
+	if (op == OP_EXEC)
+		call->known_as = facts_known_as(inquiry->lookalikes, &view, &inquiry->file);
+	/* The question is what would happen if it were there. */
+	if (!call->file.exists && op != OP_WRITE) {
+		call->file.exists = true;
+		call->file.mode = S_IFREG | 0755;
+	}
+	return 0;
+}
+
+static int describe_command(struct inquiry *inquiry, const struct strv *operands, struct err *err)
+{
+	const char *name = operands->items[1];
+	AUTO_FREE char *found = program_find(name, inquiry->setup.workspace);
+	AUTO_FREE char *assumed = path_join("/usr/bin", name);
+
+	for (size_t i = 1; i < operands->count; i++)
+		strv_add(&inquiry->argv, operands->items[i]);
+	inquiry->call.argv = &inquiry->argv;
+	inquiry->call.cwd = inquiry->setup.workspace;
+	inquiry->lookalikes = lookalikes_new();
+	return describe_file(inquiry, OP_EXEC, found ? found : assumed, err);
+}
+
+static int describe_connection(struct inquiry *inquiry, const char *target, struct err *err)
+{
+	struct net_facts *net = &inquiry->call.net;
+
+	if (target[0] == '/')
+		return describe_file(inquiry, OP_SOCKET, target, err);
+
+	int rc = host_split(target, strlen(target), inquiry->host, &net->port, err);
+	if (rc < 0)
+		return rc;
+	inquiry->call.op = OP_CONNECT;
+	net->host = inquiry->host;
+	net->port = net->port ? net->port : DEFAULT_PORT;
+	net->ruling = ruling_for_host(
+		inquiry->setup.policy,
+		&(struct host_query){ net->host, net->port, &inquiry->no_binaries });
+	return 0;
+}
+
+static int describe(struct inquiry *inquiry, const struct strv *operands, struct err *err)
+{
+	static const enum op file_ops[] = { OP_READ, OP_WRITE, OP_DELETE };
+	const char *kind = operands->items[0];
+
+	if (text_equal(kind, "exec"))
+		return describe_command(inquiry, operands, err);
+	if (operands->count == 2 && text_equal(kind, "connect"))
+		return describe_connection(inquiry, operands->items[1], err);
+	for (size_t i = 0; i < ARRAY_LEN(file_ops) && operands->count == 2; i++)
+		if (text_equal(kind, op_name(file_ops[i])))
+			return describe_file(inquiry, file_ops[i], operands->items[1], err);
+	return verb_usage_error(&verb_why, err);
+}
+
+/* What would still stop the call if the tracer were fooled. */
+static const char *enforcer(const struct inquiry *inquiry, const struct assessment *assessment)
+{
+	const struct call *call = &inquiry->call;
+	const struct mount *mount = inquiry->file.mount;
+
+	if (call->op == OP_CONNECT)
+		return "the broker, which is the only way out of the network namespace";
+	if (assessment->verdict == VERDICT_ALLOW)
+		return call->file.ruling.is_private ?
+			       "the root wall: it is the run's private copy" :
+			       "nothing stands in its way";
+	if (mount && mount->kind == MOUNT_MASK)
+		return "a mask over it";
+	if (inquiry->file.hidden)
+		return "the root wall, which leaves it out, and Landlock";
+	if (op_changes(call->op) && !resolved_within_walls(&inquiry->file, ACCESS_WRITE))
+		return "a read-only mount";
+	if (call->op == OP_EXEC)
+		return resolved_within_walls(&inquiry->file, ACCESS_EXEC) ?
+			       "the tracer, which checks again once the program is loaded" :
+			       "a noexec mount";
+	return call->file.ruling.guard && !inquiry->file.exists ?
+		       "the tracer, and a watch that sets the name aside if it appears" :
+		       "the tracer alone";
+}
+
+struct explanation {
+	const struct assessment *assessment;
+	const char *enforced_by;
+	struct buf target;
+	struct buf remedy;
+};
+
+static void print_json(const struct call *call, const struct explanation *explanation)
+{
+	const struct assessment *assessment = explanation->assessment;
+	json_t *reasons = json_array();
+	json_t *findings = json_array();
+
+	for (size_t i = 0; i < assessment->finding_count; i++) {
+		const struct finding *finding = &assessment->findings[i];
+
+		json_array_append_new(reasons, json_from_text(finding->sentence));
+		json_array_append_new(findings,
+				      json_pack("{s:s, s:o, s:f, s:o}", "filter", finding->filter,
+						"rule", json_from_text(finding->rule), "weight",
+						finding->weight, "sentence",
+						json_from_text(finding->sentence)));
+	}
+	json_print_line(json_pack(
+		"{s:s, s:f, s:s, s:o, s:o, s:o, s:s, s:o}", "verdict",
+		verdict_name(assessment->verdict), "score", assessment->score, "op",
+		op_name(call->op), "target", json_from_text(buf_text(&explanation->target)),
+		"reasons", reasons, "findings", findings, "enforced_by", explanation->enforced_by,
+		"remedy", json_from_text(explanation->remedy.data)));
+}
+
+static void print_text(const struct call *call, const struct explanation *explanation)
+{
+	const struct assessment *assessment = explanation->assessment;
+
+	print_line("%s: %s %s", verdict_name(assessment->verdict), op_name(call->op),
+		   buf_text(&explanation->target));
+	for (size_t i = 0; i < assessment->finding_count; i++)
+		print_line("  %4.1f  %s [%s]", assessment->findings[i].weight,
+			   assessment->findings[i].sentence, assessment->findings[i].rule);
+	print_line("  %4.1f  in all", assessment->score);
+	print_line("enforced by: %s", explanation->enforced_by);
+	if (explanation->remedy.len)
+		print_line("to allow it: %s", explanation->remedy.data);
+}
+
+static int explain(const struct inquiry *inquiry, bool json)
+{
+	struct assessment assessment;
+	struct explanation explanation = { &assessment };
+
+	pipeline_assess(inquiry->setup.pipeline, &inquiry->call, &assessment);
+	explanation.enforced_by = enforcer(inquiry, &assessment);
+	call_add_target(&inquiry->call, &explanation.target);
+	if (assessment.verdict != VERDICT_ALLOW)
+		assessment_add_remedy(&assessment, &inquiry->call, &explanation.remedy);
+	(json ? print_json : print_text)(&inquiry->call, &explanation);
+	buf_fini(&explanation.target);
+	buf_fini(&explanation.remedy);
+	return (int)assessment.verdict;
+}
+
+static int why(const void *context, const struct strv *operands, struct err *err)
+{
+	const struct why_options *options = context;
+	CLEANUP(inquiry_fini) struct inquiry inquiry = { 0 };
+	struct setup *setup = &inquiry.setup;
+
+	if (operands->count < 2)
+		return verb_usage_error(&verb_why, err);
+
+	int rc = setup_init(setup, &options->setup, NULL, false, err);
+	if (rc == 0)
+		rc = plan_init(&setup->plan, setup->policy, true, false, err);
+	if (rc == 0)
+		rc = describe(&inquiry, operands, err);
+	if (rc < 0)
+		return rc;
+	inquiry.call.actor = actor_new(setup->pipeline, NULL, 0);
+	inquiry.call.now_us = clock_steady_us();
+	return explain(&inquiry, options->json);
+}
+
+static const struct option_spec specs[] = {
+	{ "json", OPTION_FLAG, offsetof(struct why_options, json), NULL, "print one JSON object" },
+	{ NULL },
+};
+
+const struct verb verb_why = {
+	.name = "why",
+	.summary = "give the verdict on a call, without making it: exit 0 allow, 1 queue, 2 deny",
+	.usage = "[options] read|write|delete PATH\n"
+		 "[options] connect HOST:PORT\n"
+		 "[options] exec -- COMMAND...",
+	.example = "ppsup why read ~/.ssh/id_ed25519\nppsup why exec -- git push --force",
+	.groups = { { setup_option_specs, offsetof(struct why_options, setup) }, { specs } },
+	.options_size = sizeof(struct why_options),
+	.run = why,
+};

@@ -1,0 +1,13 @@
+/* The variables and generated files that the command starts with. */
+#ifndef PPSUP_RUN_ENVIRONMENT_H
+#define PPSUP_RUN_ENVIRONMENT_H
+
+#include "filters/leak.h"
+#include "supervisor/run/network.h"
+#include "supervisor/walls/sandbox.h"
+
+/* Fills sandbox->env and adds to its plan. `scratch` is as in struct home. */
+int environment_build(struct sandbox *sandbox, const struct network_needs *needs,
+		      const struct canaries *canaries, const char *scratch, struct err *err);
+
+#endif

@@ -1,0 +1,104 @@
+/* What the control socket may do to a live run. */
+#include <errno.h>
+
+#include "common/status.h"
+#include "supervisor/run/state.h"
+#include "supervisor/trace/reach.h"
+#include "supervisor/trace/tracer.h"
+#include "supervisor/walls/mounter.h"
+
+static unsigned int access_of(enum answer_kind kind)
+{
+	return kind == ANSWER_WRITE ? ACCESS_WRITE :
+	       kind == ANSWER_EXEC  ? ACCESS_EXEC :
+				      ACCESS_READ;
+}
+
+static int grant_path(struct run *run, enum answer_kind kind, const char *path, struct err *err)
+{
+	CLEANUP(resolved_fini) struct resolved file = { 0 };
+
+	if (run->setup.policy->unlisted == UNLISTED_DENY)
+		return err_set(err, EPERM,
+			       "under 'unlisted: deny' no file can be granted to a live run");
+	if (resolve_on_host(path, &file) < 0 || !file.exists)
+		return err_set(err, ENOENT, "'%s' does not exist", path);
+
+	const struct path_ruling ruling = plan_ruling(&run->setup.plan, file.path);
+	const struct answer answer = { kind, file.path, .wide = S_ISDIR(file.st.st_mode),
+				       .allow = true };
+	if (ruling.refused & access_of(kind))
+		return err_set(err, EPERM, "the policy denies '%s'", file.path);
+	if (ruling.is_private)
+		return err_set(err, EPERM, "'%s' is private in this run: grant it at the start",
+			       file.path);
+
+	/* With a tracer, the answer is enough: calls are then carried out as they come. */
+	int rc = mounter_can_grant(&run->sandbox) || !run->tracer ?
+			 reach_mount(&run->sandbox, file.path, access_of(kind), &answer, err) :
+			 0;
+	if (rc == 0)
+		answers_add(&run->setup.answers, &answer);
+	return rc;
+}
+
+static int grant(void *context, enum answer_kind kind, const char *target, struct err *err)
+{
+	struct run *run = context;
+	int rc = kind == ANSWER_HOST ? policy_grant_host(run->setup.policy, target,
+							 (struct origin){ "ppsup grant" }, err) :
+				       grant_path(run, kind, target, err);
+
+	if (rc < 0)
+		return rc;
+	if (kind == ANSWER_HOST)
+		network_reload(run->network);
+	judge_log(run->judge, &(struct audit_event){ .exe = "ppsup",
+						     .op = "grant",
+						     .target = target,
+						     .allowed = true,
+						     .decided_by = decider_name(DECIDED_BY_HUMAN),
+						     .detail = answer_kind_name(kind) });
+	return 0;
+}
+
+static int reload(void *context, struct err *err)
+{
+	struct run *run = context;
+	int rc = setup_reload(&run->setup, err);
+
+	if (rc == 0)
+		network_reload(run->network);
+	judge_note(run->judge, "reload", "policy", rc == 0, rc == 0 ? "" : err->text);
+	return rc;
+}
+
+static void kill_run(void *context)
+{
+	loop_stop(context, STATUS_SIGNAL_BASE + SIGKILL, "a person ended the run");
+}
+
+static void each_process(void *context, actor_visitor *visit, void *visit_context)
+{
+	const struct run *run = context;
+
+	if (run->tracer)
+		tracer_each_process(run->tracer, visit, visit_context);
+}
+
+const struct control_hooks run_control_hooks = { grant, reload, kill_run, each_process };
+
+void hooks_mount_answers(struct run *run)
+{
+	const struct answers *answers = &run->setup.answers;
+	struct err err;
+
+	for (size_t i = 0; i < answers->count && mounter_can_grant(&run->sandbox); i++) {
+		const struct answer *answer = answers->items[i];
+
+		if (answer->allow && answer->kind <= ANSWER_EXEC &&
+		    plan_ruling(&run->setup.plan, answer->target).guard < GUARD_DENY)
+			reach_mount(&run->sandbox, answer->target, access_of(answer->kind), answer,
+				    &err);
+	}
+}

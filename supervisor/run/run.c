@@ -1,0 +1,133 @@
+#include "supervisor/run/run.h"
+
+#include <event2/event.h>
+#include <poll.h>
+#include <sys/wait.h>
+
+#include "common/alloc.h"
+#include "common/fd.h"
+#include "common/say.h"
+#include "common/status.h"
+#include "supervisor/learn/recorder.h"
+#include "supervisor/run/state.h"
+#include "supervisor/run/terminal.h"
+#include "supervisor/run/watch.h"
+#include "supervisor/trace/tracer.h"
+#include "supervisor/walls/limits.h"
+#include "supervisor/walls/message.h"
+
+/* After a launch that failed. Init cannot end until we have reaped what we trace. */
+static void abandon(struct run *run)
+{
+	if (run->sandbox.init_pid <= 0)
+		return;
+	sandbox_kill(&run->sandbox);
+	for (pid_t pid = 0; pid >= 0 && pid != run->sandbox.init_pid;)
+		pid = waitpid(-1, NULL, __WALL);
+}
+
+/* The command's process speaks again only if it could not become the command. */
+static void tell_why_it_never_ran(const struct run *run)
+{
+	struct pollfd channel = { run->sandbox.command_fd, POLLIN };
+	struct message message;
+	struct err err;
+
+	if (poll(&channel, 1, 0) > 0 && message_receive(channel.fd, &message, &err) != -EPIPE)
+		say("%s", err.text);
+}
+
+static int exit_status(const struct run *run)
+{
+	const int status = run->command_status;
+
+	if (run->forced_status)
+		return run->forced_status;
+	if (status < 0) {
+		say("the run's first process was killed");
+		return STATUS_FAILED;
+	}
+	return WIFSIGNALED(status) ? STATUS_SIGNAL_BASE + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+static int supervise(struct run *run)
+{
+	loop_run(run);
+	abandon(run);
+	terminal_free(run->terminal);
+	run->terminal = NULL;
+	tell_why_it_never_ran(run);
+	watch_finish(run->court.watch);
+	if (run->options->recorder && run->sandbox.limiter) {
+		const struct limit_peak peak = limiter_peak(run->sandbox.limiter);
+
+		recorder_usage(run->options->recorder, peak.processes, peak.memory_bytes);
+	}
+	return exit_status(run);
+}
+
+/* Whoever may still log goes before the log. Returns the final status. */
+static int close_run(struct run *run, int status)
+{
+	struct err err;
+
+	terminal_free(run->terminal);
+	tracer_free(run->tracer);
+	network_free(run->network);
+	if (run->court.questions)
+		questions_free(run->court.questions);
+	control_server_free(run->court.server);
+	if (run->court.audit &&
+	    audit_finish(run->court.audit, status < 0 ? STATUS_FAILED : status, run->options->quiet,
+			 &err) < 0 &&
+	    status >= 0) {
+		say("%s", err.text);
+		return STATUS_FAILED;
+	}
+	return status;
+}
+
+static void run_fini(struct run *run)
+{
+	judge_free(run->judge);
+	watch_free(run->court.watch);
+	if (run->stranger)
+		actor_release(run->stranger);
+	if (run->base)
+		event_base_free(run->base);
+	wall_filters_fini(&run->filters);
+	sandbox_fini(&run->sandbox);
+	home_close(&run->home, &run->setup.plan);
+	setup_fini(&run->setup);
+	fd_close(&run->signal_fd);
+	strv_fini(&run->argv);
+	free(run->program);
+	free(run->workspace_dir);
+	free(run->walls);
+	free(run->missing_walls);
+}
+
+int run_command(const struct run_options *options, const struct strv *command, struct err *err)
+{
+	CLEANUP(run_fini)
+	struct run run = { options,
+			   command,
+			   .home.lock_fd = -1,
+			   .filters = { -1, -1 },
+			   .signal_fd = -1,
+			   .command_status = -1 };
+
+	sandbox_init(&run.sandbox);
+	run.sandbox.plan = &run.setup.plan;
+
+	int rc = setup_init(&run.setup, &options->setup, command->items[0], options->recorder, err);
+	if (rc == 0)
+		rc = start_run(&run, err);
+	if (rc == 0)
+		return close_run(&run, supervise(&run));
+	abandon(&run);
+	if (run.forced_status != STATUS_NOT_FOUND)
+		return close_run(&run, rc);
+	say("%s", err->text);
+	return STATUS_NOT_FOUND;
+}

@@ -1,0 +1,301 @@
+/* Takes a run from its options to the moment when the command is let go. */
+#include <errno.h>
+#include <event2/event.h>
+#include <inttypes.h>
+#include <sys/random.h>
+
+#include "common/alloc.h"
+#include "common/fd.h"
+#include "common/io.h"
+#include "common/say.h"
+#include "common/status.h"
+#include "common/text.h"
+#include "supervisor/run/environment.h"
+#include "supervisor/run/program.h"
+#include "supervisor/run/state.h"
+#include "supervisor/run/terminal.h"
+#include "supervisor/run/watch.h"
+#include "supervisor/trace/tracer.h"
+#include "supervisor/walls/launch.h"
+#include "supervisor/walls/walls.h"
+
+#define DEFAULT_ASK_TIMEOUT_MS 300000
+
+static void on_failure(void *context, const char *why)
+{
+	loop_stop(context, STATUS_FAILED, why);
+}
+
+static void announce(void *context, const char *line)
+{
+	const struct run *run = context;
+
+	if (run->terminal)
+		terminal_announce(run->terminal, line);
+	else
+		say("%s", line);
+}
+
+static int make_socket(void *context, int domain, int type)
+{
+	return sandbox_socket(&((struct run *)context)->sandbox, domain, type);
+}
+
+static int choose_walls(struct run *run, struct err *err)
+{
+	const unsigned int file_walls = WALL_BIT(WALL_ROOT) | WALL_BIT(WALL_LANDLOCK);
+	const struct run_options *options = run->options;
+	unsigned int *without = &run->sandbox.without;
+	int rc = walls_parse(&options->without, without, err);
+
+	if (rc < 0)
+		return rc;
+	for (enum wall_id wall = 0; wall < WALL_COUNT; wall++)
+		if ((*without & WALL_BIT(wall)) &&
+		    strv_has(&run->setup.policy->required_walls, wall_name(wall)))
+			return err_set(err, EPERM, "the policy requires the %s wall",
+				       wall_name(wall));
+	if ((*without & file_walls) == file_walls && !options->may_drop_file_walls)
+		return err_set(err, EINVAL,
+			       "without both root and landlock, nothing would keep the run "
+			       "from any file; keep one of them");
+	if ((*without & WALL_BIT(WALL_ROOT)) && options->reads == READS_WALLS)
+		return err_set(err, EINVAL,
+			       "--reads walls needs the root wall, which has the masks");
+	if ((*without & WALL_BIT(WALL_VERDICTS)) && options->recorder)
+		return err_set(err, EINVAL, "learning needs the verdicts wall");
+	run->walls = walls_describe(~*without);
+	run->missing_walls = walls_describe(*without);
+	return 0;
+}
+
+static int choose_program(struct run *run, struct err *err)
+{
+	const char *name = run->command->items[0];
+
+	run->program = program_find(name, run->setup.workspace);
+	if (!run->program) {
+		run->forced_status = STATUS_NOT_FOUND;
+		return err_set(err, ENOENT, "%s: command not found", name);
+	}
+	if (run->setup.policy->unlisted == UNLISTED_ASK)
+		program_grant(run->setup.policy, run->program);
+	program_make_argv(run->command, &run->argv);
+	return 0;
+}
+
+static int make_plan(struct run *run, struct err *err)
+{
+	struct setup *setup = &run->setup;
+	const bool has_root = sandbox_has(&run->sandbox, WALL_ROOT);
+	const bool unwatched =
+		run->options->reads == READS_WALLS || !sandbox_has(&run->sandbox, WALL_VERDICTS);
+
+	run->workspace_dir = dirs_for_workspace(&setup->dirs, setup->workspace);
+
+	int rc = home_open(&run->home, run->workspace_dir, setup->policy, has_root, err);
+	if (rc == 0)
+		rc = io_make_dirs(setup->dirs.runtime, err);
+	return rc < 0 ? rc : plan_init(&setup->plan, setup->policy, has_root, unwatched, err);
+}
+
+/* With poll() rather than epoll, a notification can wake us on the tracee's own CPU. */
+static int make_loop(struct run *run, struct err *err)
+{
+	struct event_config *config = xcheck(event_config_new());
+	uint32_t id = 0;
+
+	event_config_avoid_method(config, "epoll");
+	event_config_set_flag(config, EVENT_BASE_FLAG_IGNORE_ENV);
+	run->base = event_base_new_with_config(config);
+	event_config_free(config);
+	if (!run->base || getrandom(&id, sizeof(id), 0) != sizeof(id))
+		return err_sys(err, errno, "set up the supervisor");
+	text_format(run->id, sizeof(run->id), "%08" PRIx32, id);
+	return loop_block_signals(run, err);
+}
+
+static int make_court(struct run *run, UNUSED struct err *err)
+{
+	const struct run_options *options = run->options;
+	struct setup *setup = &run->setup;
+
+	run->terminal =
+		terminal_new(&(struct terminal_config){ run->base, run->id, setup->dirs.config });
+	run->court = (struct court){
+		.ask = sandbox_has(&run->sandbox, WALL_VERDICTS) ? options->ask : ASK_DENY,
+		.logs_everything = options->audit == AUDIT_ALL,
+		.has_terminal = run->terminal != NULL,
+		.pipeline = setup->pipeline,
+		.patterns = setup->patterns,
+		.recorder = options->recorder,
+		.kill = run_control_hooks.kill,
+		.context = run,
+	};
+	run->judge = judge_new(&run->court);
+	run->stranger = actor_new(setup->pipeline, NULL, 0);
+	run->court.watch = watch_new(
+		&(struct watch_config){ run->base, &run->sandbox, run->judge, on_failure, run });
+	run->court.questions = questions_new(&(struct questions_config){
+		.base = run->base,
+		.run_id = run->id,
+		.config_dir = setup->dirs.config,
+		.timeout_ms =
+			options->ask_timeout_ms ? options->ask_timeout_ms : DEFAULT_ASK_TIMEOUT_MS,
+		.answers = &setup->answers,
+		.answers_file = setup->answers_file,
+		.pipeline = setup->pipeline,
+		.patterns = setup->patterns,
+		.announce = announce,
+		.context = run,
+	});
+	return 0;
+}
+
+static int make_network(struct run *run, struct err *err)
+{
+	const struct network_config config = {
+		.base = run->base,
+		.options = &run->options->network,
+		.policy = run->setup.policy,
+		.rule_files = &run->options->setup.rule_files,
+		.canaries = &run->setup.canaries,
+		.config_dir = run->setup.dirs.config,
+		.workspace_state_dir = run->workspace_dir,
+		.own_namespace = sandbox_has(&run->sandbox, WALL_NETWORK),
+		.judge = run->judge,
+		.stranger = run->stranger,
+		.make_socket = make_socket,
+		.context = run,
+	};
+
+	return network_new(&config, run->home.scratch ? run->home.scratch : PLAN_OWN_DIR,
+			   &run->network, err);
+}
+
+static int start_init(struct run *run, struct err *err)
+{
+	const struct network_needs *needs = network_needs(run->network);
+	struct sandbox *sandbox = &run->sandbox;
+
+	sandbox->run_id = run->id;
+	sandbox->kept_home = run->home.kept;
+	sandbox->program = run->program;
+	sandbox->argv = &run->argv;
+	sandbox->broker_ports = needs->ports;
+	sandbox->broker_port_count = needs->port_count;
+	sandbox->has_terminal = run->terminal != NULL;
+	sandbox->starts_in_front = run->terminal && terminal_starts_in_front(run->terminal);
+	sandbox->tracer_refuses = sandbox_has(sandbox, WALL_VERDICTS) && !run->options->recorder;
+
+	int rc = environment_build(sandbox, needs, &run->setup.canaries, run->home.scratch, err);
+	return rc < 0 ? rc : launch_init(sandbox, err);
+}
+
+static int open_log(struct run *run, UNUSED struct err *err)
+{
+	const struct dirs *dirs = &run->setup.dirs;
+	AUTO_BUF struct buf policy = { 0 };
+
+	policy_describe(run->setup.policy, &policy);
+	run->court.audit = audit_start(
+		&(struct audit_config){ dirs->state, dirs->config, &run->options->setup.rule_files,
+					run->base, on_failure, run },
+		&(struct audit_run){ run->id, run->command, run->setup.workspace, buf_text(&policy),
+				     run->walls });
+	return 0;
+}
+
+static int compile_filters(struct run *run, struct err *err)
+{
+	const struct tracer_config config = {
+		.base = run->base,
+		.sandbox = &run->sandbox,
+		.pipeline = run->setup.pipeline,
+		.judge = run->judge,
+		.network = run->network,
+		.watch = run->court.watch,
+		.recorder = run->options->recorder,
+		.signal_fd = run->signal_fd,
+		.watches_reads = run->options->reads == READS_WATCH,
+	};
+	int rc = launch_compile(&run->sandbox, &run->filters, err);
+
+	if (rc < 0 || !sandbox_has(&run->sandbox, WALL_VERDICTS))
+		return rc;
+	return tracer_new(&config, &run->tracer, err);
+}
+
+static int open_control_socket(struct run *run, struct err *err)
+{
+	const struct control_config config = {
+		.base = run->base,
+		.runtime_dir = run->setup.dirs.runtime,
+		.run_id = run->id,
+		.command = run->command,
+		.workspace = run->setup.workspace,
+		.walls = run->walls,
+		.missing_walls = run->missing_walls,
+		.questions = run->court.questions,
+		.patterns = run->setup.patterns,
+		.hooks = &run_control_hooks,
+		.context = run,
+	};
+
+	return control_server_new(&config, &run->court.server, err);
+}
+
+static int await_walls(struct run *run, struct err *err)
+{
+	int rc = launch_await(&run->sandbox, err);
+
+	if (rc == 0)
+		rc = network_listen(run->network, err);
+	if (rc == 0)
+		rc = watch_start(run->court.watch, err);
+	if (rc == 0 && run->tracer)
+		rc = tracer_attach(run->tracer, err);
+	if (rc == 0 && (run->options->reads == READS_WALLS || !run->tracer))
+		hooks_mount_answers(run);
+	return rc < 0 ? rc : audit_await_open(run->court.audit, err);
+}
+
+static int release_command(struct run *run, struct err *err)
+{
+	AUTO_STRV struct strv shortfalls = { 0 };
+
+	strv_split(&shortfalls, buf_text(&run->sandbox.shortfall), "\n");
+	for (size_t i = 0; i < shortfalls.count; i++)
+		judge_note(run->judge, "wall", "shortfall", true, shortfalls.items[i]);
+	if (run->sandbox.without) {
+		judge_note(run->judge, "wall", run->missing_walls, true, "left out by --without");
+		say("running without these walls: %s", run->missing_walls);
+	}
+	if (run->terminal)
+		terminal_attach(run->terminal, fd_take(&run->sandbox.terminal_fd));
+	return launch_command(&run->sandbox, &run->filters, err);
+}
+
+int start_run(struct run *run, struct err *err)
+{
+	static int (*const steps[])(struct run * run, struct err * err) = {
+		choose_walls,
+		choose_program,
+		make_plan,
+		make_loop,
+		make_court,
+		make_network,
+		start_init,
+		/* While init builds the walls. Only now may there be a second thread. */
+		open_log,
+		compile_filters,
+		open_control_socket,
+		await_walls,
+		release_command,
+	};
+	int rc = 0;
+
+	for (size_t i = 0; i < ARRAY_LEN(steps) && rc == 0; i++)
+		rc = steps[i](run, err);
+	return rc;
+}

@@ -1,0 +1,242 @@
+#include "supervisor/run/watch.h"
+
+#include <errno.h>
+#include <event2/event.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/epoll.h>
+
+#include "common/alloc.h"
+#include "common/clock.h"
+#include "common/fd.h"
+#include "common/path.h"
+#include "common/text.h"
+#include "supervisor/run/judge.h"
+#include "supervisor/view/guards.h"
+#include "supervisor/view/scan.h"
+#include "supervisor/walls/mounter.h"
+#include "supervisor/walls/mounts.h"
+
+#define LOOK_INTERVAL_MS 500
+#define SUSPECT_US 2000000 /* how long after a change of the run's a new name may be its doing */
+#define TICK_US 10000	   /* a file's times come from a clock that may lag by this */
+#define MAX_KNOWN 100000
+
+struct watch {
+	struct watch_config config;
+	struct plan *plan;
+	struct map known; /* guarded paths without a wall that the run was allowed to make */
+	int64_t started_us;
+	int64_t changed_us; /* when the run last changed anything; both on the wall clock */
+	int mountinfo_fd;
+	int epoll_fd; /* libevent cannot wait for the POLLPRI that mountinfo gives */
+	struct event *mounts_event;
+	struct event *timer;
+};
+
+struct watch *watch_new(const struct watch_config *config)
+{
+	struct watch *watch = xcalloc(1, sizeof(*watch));
+
+	*watch = (struct watch){ *config, config->sandbox->plan, .started_us = clock_wall_us(),
+				 .mountinfo_fd = -1, .epoll_fd = -1 };
+	return watch;
+}
+
+static void remember(struct watch *watch, const char *path)
+{
+	if (watch->known.count < MAX_KNOWN)
+		map_add_text(&watch->known, path);
+}
+
+static void remember_moved(struct watch *watch, const char *from, const char *to)
+{
+	AUTO_STRV struct strv moved = { 0 };
+
+	for (const struct map_entry *entry = NULL; (entry = map_next(&watch->known, entry));)
+		if (path_within(entry->key, from))
+			strv_add_owned(&moved, xasprintf("%s%s", to, entry->key + strlen(from)));
+	for (size_t i = 0; i < watch->plan->mount_count; i++)
+		if (path_within(watch->plan->mounts[i]->path, from))
+			strv_add_owned(
+				&moved,
+				xasprintf("%s%s", to, watch->plan->mounts[i]->path + strlen(from)));
+	for (size_t i = 0; i < moved.count; i++)
+		remember(watch, moved.items[i]);
+}
+
+struct move {
+	struct watch *watch;
+	const struct call *call;
+};
+
+static bool remember_entry(void *context, const char *path, UNUSED const struct dirent *entry)
+{
+	const struct move *move = context;
+	const struct call *call = move->call;
+	struct watch *watch = move->watch;
+	AUTO_FREE char *moved =
+		xasprintf("%s%s", call->destination.path, path + strlen(call->file.path));
+
+	if (ruling_for_path(watch->plan->policy, moved).guard)
+		remember(watch, moved);
+	return true;
+}
+
+void watch_note_change(struct watch *watch, const struct call *call)
+{
+	watch->changed_us = clock_wall_us();
+	if (call->file.ruling.guard && call->op == OP_DELETE)
+		map_remove(&watch->known, call->file.path, strlen(call->file.path));
+	else if (call->file.ruling.guard)
+		remember(watch, call->file.path);
+	if (op_has_destination(call->op) && call->destination.ruling.guard)
+		remember(watch, call->destination.path);
+	if (call->op == OP_RENAME && S_ISDIR(call->file.mode))
+		remember_moved(watch, call->file.path, call->destination.path);
+	if (call->moved_guard) /* a person has allowed all that the folder brings */
+		scan_tree(call->file.path, MAX_KNOWN, remember_entry,
+			  &(struct move){ watch, call });
+}
+
+static void stop(struct watch *watch, const char *path, const char *why)
+{
+	judge_note(watch->config.judge, "mask", path, false, why);
+	watch->config.stop(watch->config.context, why);
+}
+
+/* Out of the folder that is guarded, under a name that nothing runs. */
+static void set_aside(struct watch *watch, const char *path)
+{
+	AUTO_FREE char *aside =
+		xasprintf("%.200s.unapproved-%s", path_name(path), watch->config.sandbox->run_id);
+	AUTO_CLOSE int dir_fd = open_exact_parent(AT_FDCWD, path);
+	const bool moved = dir_fd >= 0 && renameat(dir_fd, path_name(path), dir_fd, aside) == 0;
+	AUTO_FREE char *why =
+		xasprintf("the guarded name '%s' appeared without approval; %s%s", path,
+			  moved ? "it is now " : "check it before use", moved ? aside : "");
+
+	if (moved || errno != ENOENT)
+		stop(watch, path, why);
+}
+
+static bool may_be_the_runs(const struct watch *watch, const char *path)
+{
+	struct stat st;
+
+	/* A new secret harms nobody: it only needs its mask. */
+	return ruling_for_path(watch->plan->policy, path).guard != GUARD_ASK &&
+	       clock_wall_us() - watch->changed_us < SUSPECT_US && lstat(path, &st) == 0 &&
+	       st.st_ctim.tv_sec * 1000000 + st.st_ctim.tv_nsec / 1000 >=
+		       watch->started_us + TICK_US;
+}
+
+static void raise_walls(struct watch *watch, const struct strv *paths, const char *reason)
+{
+	const size_t first = watch->plan->mount_count;
+	struct err err;
+
+	for (size_t i = 0; i < paths->count; i++)
+		guards_plan_path(watch->plan, paths->items[i]);
+	if (mounter_apply(watch->config.sandbox, first, &err) < 0)
+		stop(watch, paths->items[0], err.text);
+	for (size_t i = first; i < watch->plan->mount_count; i++)
+		judge_note(watch->config.judge, "mask", watch->plan->mounts[i]->path, true, reason);
+}
+
+/* Lists in `hosts` the new names that are the host's doing. */
+static void look_for_new_names(struct watch *watch, struct strv *hosts)
+{
+	AUTO_STRV struct strv found = { 0 };
+
+	guards_find_unwalled(watch->plan, &found);
+	for (size_t i = 0; i < found.count; i++) {
+		const char *path = found.items[i];
+
+		if (map_has(&watch->known, path, strlen(path)) || strstr(path, ".unapproved-") ||
+		    !ruling_for_path(watch->plan->policy, path).guard)
+			continue;
+		if (may_be_the_runs(watch, path))
+			set_aside(watch, path);
+		else if (watch->plan->has_root)
+			strv_add(hosts, path);
+		else
+			remember(watch, path);
+	}
+}
+
+static void on_timer(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
+{
+	AUTO_STRV struct strv hosts = { 0 };
+
+	look_for_new_names(context, &hosts);
+	raise_walls(context, &hosts, "it appeared on the host, and has been given its wall");
+}
+
+void watch_finish(struct watch *watch)
+{
+	AUTO_STRV struct strv hosts = { 0 };
+
+	if (watch->changed_us)
+		look_for_new_names(watch, &hosts);
+}
+
+void watch_mounts_changed(struct watch *watch)
+{
+	const struct plan *plan = watch->plan;
+	AUTO_STRV struct strv fallen = { 0 };
+
+	for (size_t i = 0; i < plan->mount_count; i++)
+		if (mount_is_guard(plan->mounts[i]) &&
+		    !mounts_is_present(watch->config.sandbox->root_fd, plan->mounts[i]->path))
+			strv_add(&fallen, plan->mounts[i]->path);
+	for (size_t i = 0; i < fallen.count; i++)
+		plan_remove(watch->plan, fallen.items[i]);
+	raise_walls(watch, &fallen, "its wall fell off when the host replaced it, and is back");
+}
+
+static void on_mounts(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
+{
+	watch_mounts_changed(context);
+}
+
+int watch_mounts_fd(const struct watch *watch)
+{
+	return watch->epoll_fd;
+}
+
+int watch_start(struct watch *watch, struct err *err)
+{
+	const struct timeval interval = clock_timeval(LOOK_INTERVAL_MS);
+	struct event_base *base = watch->config.base;
+	AUTO_FREE char *path = xasprintf("/proc/%d/mountinfo", watch->config.sandbox->command_pid);
+
+	watch->timer = xcheck(event_new(base, -1, EV_PERSIST, on_timer, watch));
+	event_add(watch->timer, &interval);
+	if (!watch->plan->has_root)
+		return 0;
+	watch->mountinfo_fd = open(path, O_RDONLY | O_CLOEXEC);
+	watch->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
+	if (watch->mountinfo_fd < 0 || watch->epoll_fd < 0 ||
+	    epoll_ctl(watch->epoll_fd, EPOLL_CTL_ADD, watch->mountinfo_fd,
+		      &(struct epoll_event){ .events = EPOLLPRI }) < 0)
+		return err_sys(err, errno, "watch the run's mounts");
+	watch->mounts_event =
+		xcheck(event_new(base, watch->epoll_fd, EV_READ | EV_PERSIST, on_mounts, watch));
+	event_add(watch->mounts_event, NULL);
+	return 0;
+}
+
+void watch_free(struct watch *watch)
+{
+	if (!watch)
+		return;
+	if (watch->timer)
+		event_free(watch->timer);
+	if (watch->mounts_event)
+		event_free(watch->mounts_event);
+	fd_close(&watch->epoll_fd);
+	fd_close(&watch->mountinfo_fd);
+	map_fini(&watch->known, NULL);
+	free(watch);
+}

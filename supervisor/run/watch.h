@@ -1,0 +1,43 @@
+/*
+ * Keeps the guards standing while a run lives. A wall that the host knocks off is put back. A
+ * guarded name that did not exist at launch has only the tracer, which a race can pass, so one that
+ * appears unapproved while the run is making changes is set aside, and the run is stopped.
+ */
+#ifndef PPSUP_RUN_WATCH_H
+#define PPSUP_RUN_WATCH_H
+
+#include "common/err.h"
+#include "filters/call.h"
+#include "supervisor/walls/sandbox.h"
+
+struct event_base;
+struct judge;
+struct watch;
+
+struct watch_config {
+	struct event_base *base;
+	struct sandbox *sandbox;
+	struct judge *judge;
+	void (*stop)(void *context, const char *why);
+	void *context;
+};
+
+NEVER_NULL struct watch *watch_new(const struct watch_config *config);
+
+/* Once the walls are up. */
+int watch_start(struct watch *watch, struct err *err);
+
+/* A change was allowed. */
+void watch_note_change(struct watch *watch, const struct call *call);
+
+/* Whoever sees this descriptor readable must call watch_mounts_changed(). -1 if there is none. */
+int watch_mounts_fd(const struct watch *watch);
+void watch_mounts_changed(struct watch *watch);
+
+/* A last look, once the run is over. */
+void watch_finish(struct watch *watch);
+
+/* Accepts NULL. */
+void watch_free(struct watch *watch);
+
+#endif
