@@ -26,7 +26,6 @@ struct exchange {
 
 	bool heard;    /* upstream has begun to answer */
 	bool replying; /* the client has the final head */
-	bool upstream_closes;
 	struct body download;
 	enum framing reply_framing; /* towards the client */
 	z_stream *inflater;

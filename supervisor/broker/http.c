@@ -87,9 +87,9 @@ static int parse_request_line(char *line, struct http_head *head, struct err *er
 
 	if (rc < 0)
 		return rc;
-	if (!*method || method[strspn(method, TOKEN)] || strlen(method) > MAX_METHOD)
+	if (!method || !*method || method[strspn(method, TOKEN)] || strlen(method) > MAX_METHOD)
 		return err_set(err, EPROTO, "the method is not a word");
-	if (!*target || strchr(target, '\t'))
+	if (!target || !*target || strchr(target, '\t'))
 		return err_set(err, EPROTO, "the request's target is not a URL");
 	if (strlen(target) > HTTP_MAX_TARGET)
 		return err_set(err, EMSGSIZE, "the URL is over %d bytes", HTTP_MAX_TARGET);

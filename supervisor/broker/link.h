@@ -92,8 +92,8 @@ NEVER_NULL struct link *link_new(struct broker *broker, uint32_t id, int client_
 struct link *link_find(const struct broker *broker, uint32_t id);
 void link_open_upstream(struct link *link, int fd);
 
-/* Takes steps while they get anywhere. The link may be gone afterwards. */
-void link_advance(void *link);
+/* Takes steps of the link `context` while they get anywhere. It may be gone afterwards. */
+void link_advance(void *context);
 void link_wake(struct link *link);
 void link_set_timer(struct link *link, uint64_t ms); /* 0: none */
 

@@ -34,3 +34,4 @@ libppsup_a_SOURCES += \
 ppsup_SOURCES += supervisor/cli/broker.c supervisor/cli/credentials.c
 
 UNIT_TESTS += tests/unit/destinations tests/unit/http tests/unit/keyring
+EXTRA_DIST += bench/broker.py

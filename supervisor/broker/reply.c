@@ -83,9 +83,8 @@ static bool begin_final(struct link *link, struct http_head *reply)
 
 	exchange->replying = true;
 	exchange->reply_framing = choose_framing(link);
-	exchange->upstream_closes = reply->is_1_0 || http_lists(reply, "Connection", "close");
 	exchange->closes |= exchange->reply_framing == FRAMING_UNTIL_CLOSE || !exchange->uploaded ||
-			    exchange->upstream_closes;
+			    reply->is_1_0 || http_lists(reply, "Connection", "close");
 	http_remove_hop_fields(reply);
 	body_declare(reply, exchange->reply_framing, exchange->download.length);
 	if (exchange->closes)

@@ -88,7 +88,8 @@ static bool begin_at_url(struct link *link)
 	if (url.user_info)
 		return link_fail(link, 400, "the URL has a user's name in it");
 	exchange->names_port = url.place.port != (url.secure ? 443 : 80);
-	if (place_equal(&url.place, &link->place) && (link->bound || url.secure == link->secure))
+	if (place_equal(&url.place, &link->place) &&
+	    (link->bound || url.secure == link->secure || link_is_inference(link)))
 		return link_go(link, exchange_begin);
 	if (link->bound)
 		return link_fail(link, 403, "the URL names another host, %s port %u",

@@ -104,7 +104,7 @@ int doors_plan(struct network *network, struct err *err);
 void doors_resume(struct network *network);
 void doors_accept_waiting(struct network *network);
 void doors_fini(struct network *network);
-void caller_free(void *caller);
+void caller_free(void *memory);
 
 /* network_process.c: the broker's life. */
 int process_prepare(struct network *network, struct err *err);

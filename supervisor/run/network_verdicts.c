@@ -229,7 +229,8 @@ static bool find_ruling(struct connection *connection, struct net_facts *net)
 		}
 	}
 	/* Whoever let the connection through is not asked the same again for each request. */
-	if (net->method && net->ruling.standing == connection->standing)
+	if (net->method && net->ruling.standing == HOST_UNLISTED &&
+	    connection->standing == HOST_UNLISTED)
 		net->ruling.standing = HOST_ALLOWED;
 	return true;
 }
@@ -385,7 +386,7 @@ static bool serve_fault(struct connection *connection, const struct message *mes
 {
 	bool refused = message->head.type == MSG_REFUSED;
 	AUTO_FREE char *line = xasprintf(
-		"%s %s: %.512s", refused ? "denied: bytes for" : "cannot reach",
+		"%s %s: %.512s", refused ? "denied: traffic to" : "cannot reach",
 		*connection->place.host ? connection->place.host : "the proxy", message->text[0]);
 
 	log_event(connection, (struct audit_event){ .op = refused ? "http" : "connect",
