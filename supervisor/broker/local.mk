@@ -27,6 +27,8 @@ libppsup_a_SOURCES += \
 	supervisor/broker/url.c supervisor/broker/url.h \
 	supervisor/broker/vault.c supervisor/broker/vault.h \
 	supervisor/run/network.c supervisor/run/network.h supervisor/run/network_state.h \
+	supervisor/run/network_callers.c \
+	supervisor/run/network_connections.c supervisor/run/network_connections.h \
 	supervisor/run/network_doors.c supervisor/run/network_needs.c \
 	supervisor/run/network_pins.c supervisor/run/network_pins.h \
 	supervisor/run/network_process.c supervisor/run/network_verdicts.c

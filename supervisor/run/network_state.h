@@ -104,6 +104,10 @@ int doors_plan(struct network *network, struct err *err);
 void doors_resume(struct network *network);
 void doors_accept_waiting(struct network *network);
 void doors_fini(struct network *network);
+
+/* network_callers.c: hands an accepted connection, and its descriptor, to the broker. */
+void callers_admit(struct door *door, int fd, const union address *source);
+void callers_admit_visitor(struct door *door, int visitor_fd);
 void caller_free(void *memory);
 
 /* network_process.c: the broker's life. */
@@ -113,13 +117,12 @@ void process_read_rules(struct network *network);
 void process_send_changes(struct network *network);
 void process_stop(struct network *network);
 
-/* network_verdicts.c: the broker's questions. */
-struct connection;
-
-/* Takes over `caller` and the message's descriptor. */
+/* network_connections.c. This takes over `caller` and the message's descriptors. */
 void connection_open(struct network *network, struct caller *caller, struct message *message);
 bool connections_serve(struct network *network, const struct message *message);
-void connections_review(struct network *network);
 void connections_end(struct network *network);
+
+/* network_verdicts.c */
+void connections_review(struct network *network);
 
 #endif

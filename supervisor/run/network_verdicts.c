@@ -2,19 +2,15 @@
  * Answers the broker's questions. It may lie in them, so who is asking comes from our own notes,
  * and every host, path and name is checked again.
  */
+#include <errno.h>
+
 #include "common/alloc.h"
 #include "common/clock.h"
 #include "common/escape.h"
-#include "common/fd.h"
-#include "common/say.h"
 #include "common/text.h"
-#include "supervisor/broker/url.h"
-#include "supervisor/run/judge.h"
+#include "supervisor/run/network_connections.h"
 #include "supervisor/run/network_pins.h"
-#include "supervisor/run/network_state.h"
 
-#define MAX_CONNECTIONS 4096
-#define MAX_SAID 32
 #define MAX_REFUSAL_BYTES 4096
 
 /* A question from the broker that has no answer yet. */
@@ -24,44 +20,6 @@ struct inquiry {
 	struct strv texts;	 /* that `call` points to */
 	struct hearing *hearing; /* NULL while a program is being hashed */
 };
-
-struct connection {
-	struct network *network;
-	uint32_t id;
-	struct caller *caller;
-	struct inquiry *inquiry;
-	bool by_option; /* --host-port or --publish: there is nothing to ask */
-
-	struct place place; /* the last one asked about; its host is empty before that */
-	bool allowed;
-	bool by_person;
-	enum host_standing standing; /* when it was allowed */
-	uint32_t grant;
-
-	bool made_requests;
-	uint64_t bytes_out;
-	uint64_t bytes_in;
-};
-
-static void log_event(const struct connection *connection, struct audit_event event)
-{
-	AUTO_BUF struct buf target = { 0 };
-
-	if (connection->place.host[0])
-		place_add(&target, &connection->place, 0);
-	event.pid = connection->caller->actor->pid;
-	event.exe = connection->caller->actor->exe;
-	event.target = target.len ? target.data : "the proxy";
-	event.decided_by = decider_name(DECIDED_BY_POLICY);
-	judge_log(connection->network->config.judge, &event);
-}
-
-/* A client that retries must not fill the terminal. The log has every case. */
-static void say_once(struct network *network, const char *line)
-{
-	if (network->said.count < MAX_SAID && map_add_text(&network->said, line))
-		say("%s", line);
-}
 
 static void send_verdict(const struct connection *connection, uint32_t grant, const char *refusal)
 {
@@ -129,7 +87,7 @@ static uint32_t grant_for(const struct connection *connection)
 	return GRANT_ALLOWED;
 }
 
-static void end_inquiry(struct connection *connection)
+void verdict_abandon(struct connection *connection)
 {
 	struct inquiry *inquiry = connection->inquiry;
 
@@ -164,7 +122,7 @@ static void conclude(struct connection *connection, bool allowed, enum decider d
 			buf_add_text(&why, "; the user was asked, and said no");
 		refuse(connection, buf_text(&what), buf_text(&why), buf_text(&remedy));
 	}
-	end_inquiry(connection);
+	verdict_abandon(connection);
 }
 
 static void on_reply(void *context, const struct reply *reply)
@@ -224,7 +182,7 @@ static bool find_ruling(struct connection *connection, struct net_facts *net)
 		if (rc == -EAGAIN)
 			return false;
 		if (rc < 0) {
-			say_once(connection->network, err.text);
+			network_say_once(connection->network, err.text);
 			net->ruling.standing = HOST_WRONG_BINARY;
 		}
 	}
@@ -288,18 +246,7 @@ static const char *keep_text(struct inquiry *inquiry, const char *text)
 	return inquiry->texts.items[inquiry->texts.count - 1];
 }
 
-static void log_traffic(struct connection *connection)
-{
-	if (connection->bytes_out || connection->bytes_in)
-		log_event(connection, (struct audit_event){ .op = "connect",
-							    .allowed = true,
-							    .outcome = "closed",
-							    .bytes_out = connection->bytes_out,
-							    .bytes_in = connection->bytes_in });
-	connection->bytes_out = connection->bytes_in = 0;
-}
-
-static bool serve_connect(struct connection *connection, const struct message *message)
+bool verdict_on_connect(struct connection *connection, const struct message *message)
 {
 	struct place place = { .port = (uint16_t)message->head.port };
 	struct err ignored;
@@ -307,7 +254,7 @@ static bool serve_connect(struct connection *connection, const struct message *m
 	if (!place.port ||
 	    host_normalise(message->text[0], strlen(message->text[0]), place.host, &ignored) < 0)
 		return false;
-	log_traffic(connection);
+	connection_log_traffic(connection);
 	connection->place = place;
 	connection->allowed = false;
 	begin_inquiry(connection, OP_CONNECT);
@@ -315,7 +262,7 @@ static bool serve_connect(struct connection *connection, const struct message *m
 	return true;
 }
 
-static bool serve_request(struct connection *connection, const struct message *message)
+bool verdict_on_request(struct connection *connection, const struct message *message)
 {
 	AUTO_BUF struct buf normal = { 0 };
 	struct err ignored;
@@ -336,16 +283,10 @@ static bool serve_request(struct connection *connection, const struct message *m
 	return true;
 }
 
-/* Only a rule or a person that named this very address opens it. A wildcard does not. */
-static bool address_granted(const struct connection *connection, const union address *address)
+static bool is_named(const struct connection *connection, const char *name)
 {
-	struct address_text literal = address_text(address);
-	bool is_localhost = text_equal(connection->place.host, "localhost") &&
-			    address_classify(address) == ADDRESS_LOOPBACK;
-	const char *name = is_localhost ? "localhost" : literal.text;
-	struct host_ruling ruling = ruling_for_host(
-		connection->network->config.policy,
-		&(struct host_query){ name, connection->place.port, &connection->caller->exes });
+	const struct host_query query = { name, connection->place.port, &connection->caller->exes };
+	struct host_ruling ruling = ruling_for_host(connection->network->config.policy, &query);
 
 	if (connection->by_person && text_equal(name, connection->place.host))
 		return true;
@@ -353,7 +294,16 @@ static bool address_granted(const struct connection *connection, const union add
 	       text_equal(ruling.rule->host, name);
 }
 
-static bool serve_address(struct connection *connection, const struct message *message)
+/* Only a rule or a person that named this very address opens it. A wildcard does not. */
+static bool address_granted(const struct connection *connection, const union address *address)
+{
+	if (is_named(connection, address_text(address).text))
+		return true;
+	return text_equal(connection->place.host, "localhost") &&
+	       address_classify(address) == ADDRESS_LOOPBACK && is_named(connection, "localhost");
+}
+
+bool verdict_on_address(struct connection *connection, const struct message *message)
 {
 	const struct place *place = &connection->place;
 	struct place literal = { .port = place->port };
@@ -375,116 +325,24 @@ static bool serve_address(struct connection *connection, const struct message *m
 		xasprintf("%s is a %s address, which needs a grant of its own", literal.host,
 			  address_class_name(address_classify(&address)));
 	AUTO_FREE char *line = xasprintf("denied: %s: %s; allow with %s", what, why, remedy.data);
-	log_event(connection,
-		  (struct audit_event){ .op = "connect", .reasons = why, .remedy = remedy.data });
-	say_once(connection->network, line);
+	connection_log(
+		connection,
+		(struct audit_event){ .op = "connect", .reasons = why, .remedy = remedy.data });
+	network_say_once(connection->network, line);
 	refuse(connection, what, why, buf_text(&remedy));
 	return true;
 }
 
-static bool serve_fault(struct connection *connection, const struct message *message)
-{
-	bool refused = message->head.type == MSG_REFUSED;
-	AUTO_FREE char *line = xasprintf(
-		"%s %s: %.512s", refused ? "denied: traffic to" : "cannot reach",
-		*connection->place.host ? connection->place.host : "the proxy", message->text[0]);
-
-	log_event(connection, (struct audit_event){ .op = refused ? "http" : "connect",
-						    .allowed = !refused,
-						    .reasons = message->text[0],
-						    .outcome = refused ? NULL : "failed" });
-	/* A host port that nothing listens on yet is something that programs poll for. */
-	if (!connection->by_option)
-		say_once(connection->network, line);
-	return true;
-}
-
-static bool serve_traffic(struct connection *connection, const struct message *message)
+void verdict_record_sent(const struct connection *connection, uint64_t bytes)
 {
 	struct call call = call_for(connection, OP_CONNECT);
 
-	connection->bytes_out += message->head.bytes_out;
-	connection->bytes_in += message->head.bytes_in;
-	call.net.bytes_out = message->head.bytes_out;
 	/* The filters have seen the size of each request already. */
-	if (connection->allowed && !connection->made_requests && call.net.bytes_out) {
-		call.net.ruling = rule_on(connection, &connection->caller->exes, NULL, NULL);
-		judge_record(connection->network->config.judge, &call, true);
-	}
-	return true;
-}
-
-static void connection_free(void *memory)
-{
-	struct connection *connection = memory;
-
-	end_inquiry(connection);
-	log_traffic(connection);
-	caller_free(connection->caller);
-	free(connection);
-}
-
-static bool serve_closed(struct connection *connection, UNUSED const struct message *message)
-{
-	map_remove(&connection->network->connections, &connection->id, sizeof(connection->id));
-	connection_free(connection);
-	return true;
-}
-
-static const struct {
-	bool (*serve)(struct connection *connection, const struct message *message);
-	bool is_question;
-} services[MESSAGE_TYPES] = {
-	[MSG_ASK_CONNECT] = { serve_connect, true },
-	[MSG_ASK_ADDRESS] = { serve_address, true },
-	[MSG_ASK_REQUEST] = { serve_request, true },
-	[MSG_REFUSED] = { serve_fault },
-	[MSG_UNREACHABLE] = { serve_fault },
-	[MSG_TRAFFIC] = { serve_traffic },
-	[MSG_CLOSED] = { serve_closed },
-};
-
-bool connections_serve(struct network *network, const struct message *message)
-{
-	struct connection *connection =
-		map_get(&network->connections, &message->head.id, sizeof(message->head.id));
-	uint32_t type = message->head.type;
-
-	if (!connection || !services[type].serve ||
-	    (services[type].is_question && (connection->inquiry || connection->by_option)))
-		return false;
-	return services[type].serve(connection, message);
-}
-
-void connection_open(struct network *network, struct caller *caller, struct message *message)
-{
-	uint32_t type = message->head.type;
-
-	if (network->connections.count >= MAX_CONNECTIONS) {
-		say_once(network, "the run has too many connections open; new ones are dropped");
-		for (size_t i = 0; i < message->fd_count; i++)
-			fd_close(&message->fds[i]);
-		caller_free(caller);
+	if (!connection->allowed || connection->made_requests || !bytes)
 		return;
-	}
-	while (map_has(&network->connections, &network->last_id, sizeof(network->last_id)))
-		network->last_id++;
-
-	struct connection *connection = xcalloc(1, sizeof(*connection));
-	*connection = (struct connection){ network, network->last_id++, caller };
-	map_put(&network->connections, &connection->id, sizeof(connection->id), connection);
-	if (type == MSG_OPEN_HOST_PORT || type == MSG_OPEN_PAIR) {
-		connection->by_option = true;
-		connection->place = (struct place){ "localhost", (uint16_t)message->head.port };
-		log_event(connection,
-			  (struct audit_event){ .op = "connect",
-						.allowed = true,
-						.reasons = type == MSG_OPEN_PAIR ?
-								   "into the run, by --publish" :
-								   "to the host, by --host-port" });
-	}
-	message->head.id = connection->id;
-	channel_send(network->channel, message);
+	call.net.bytes_out = bytes;
+	call.net.ruling = rule_on(connection, &connection->caller->exes, NULL, NULL);
+	judge_record(connection->network->config.judge, &call, true);
 }
 
 /* A tunnel is never judged again, so one that the new rules would not open is cut. */
@@ -502,15 +360,10 @@ void connections_review(struct network *network)
 		if ((now == HOST_ALLOWED || now == connection->standing) &&
 		    !(grant_for(connection) & ~connection->grant))
 			continue;
-		log_event(connection,
-			  (struct audit_event){ .op = "connect",
-						.reasons = "cut by a change of policy" });
+		connection_log(connection,
+			       (struct audit_event){ .op = "connect",
+						     .reasons = "cut by a change of policy" });
 		channel_send(network->channel,
 			     &(struct message){ .head = { MSG_DROP, connection->id } });
 	}
-}
-
-void connections_end(struct network *network)
-{
-	map_fini(&network->connections, connection_free);
 }

@@ -1,0 +1,42 @@
+/* One connection of the run's, as the supervisor knows it. */
+#ifndef PPSUP_RUN_NETWORK_CONNECTIONS_H
+#define PPSUP_RUN_NETWORK_CONNECTIONS_H
+
+#include "supervisor/broker/url.h"
+#include "supervisor/run/judge.h"
+#include "supervisor/run/network_state.h"
+
+struct connection {
+	struct network *network;
+	uint32_t id;
+	struct caller *caller;
+	struct inquiry *inquiry;
+	bool by_option; /* --host-port or --publish: there is nothing to ask */
+
+	struct place place; /* the last one asked about; its host is empty before that */
+	bool allowed;
+	bool by_person;
+	enum host_standing standing; /* when it was allowed */
+	uint32_t grant;
+
+	bool made_requests;
+	uint64_t bytes_out;
+	uint64_t bytes_in;
+};
+
+/* Fills in who and where. */
+void connection_log(const struct connection *connection, struct audit_event event);
+void connection_log_traffic(struct connection *connection);
+
+/* A client that retries must not fill the terminal. The log has every case. */
+void network_say_once(struct network *network, const char *line);
+
+/* network_verdicts.c. These return false for a question that a sound broker would not ask. */
+bool verdict_on_connect(struct connection *connection, const struct message *message);
+bool verdict_on_address(struct connection *connection, const struct message *message);
+bool verdict_on_request(struct connection *connection, const struct message *message);
+
+void verdict_abandon(struct connection *connection);
+void verdict_record_sent(const struct connection *connection, uint64_t bytes);
+
+#endif
