@@ -95,10 +95,11 @@ static int rewrite(const char *file, const struct answer *answer, bool keep, str
 	if (rc < 0)
 		return rc;
 
-	/* The lock is on the folder, since the file itself is replaced. */
-	AUTO_CLOSE int lock_fd = open(dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	/* The file itself is replaced, and every live run holds a lock on the folder. */
+	AUTO_FREE char *lock = xasprintf("%s.lock", file);
+	AUTO_CLOSE int lock_fd = open(lock, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
 	if (lock_fd < 0 || TEMP_FAILURE_RETRY(flock(lock_fd, LOCK_EX)) < 0)
-		return err_sys(err, errno, "lock '%s'", dir);
+		return err_sys(err, errno, "lock '%s'", lock);
 	rc = answers_load(&stored, file, err);
 	if (rc < 0)
 		return rc;

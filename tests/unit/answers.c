@@ -22,7 +22,10 @@ static int make_dir(UNUSED void **state)
 
 static int remove_dir(UNUSED void **state)
 {
+	AUTO_FREE char *lock = xasprintf("%s.lock", file);
+
 	answers_fini(&set);
+	unlink(lock);
 	unlink(file);
 	return rmdir(dir);
 }
