@@ -351,6 +351,11 @@ void terminal_claim(struct terminal *terminal)
 	terminal_resume(terminal);
 }
 
+bool terminal_has_keyboard(const struct terminal *terminal)
+{
+	return terminal->relay.outer.raw;
+}
+
 void terminal_suspend(struct terminal *terminal)
 {
 	if (!terminal->attached)

@@ -33,6 +33,9 @@ void terminal_attach(struct terminal *terminal, int master_fd);
 /* In the background this takes effect at the first terminal_resume() in the foreground. */
 void terminal_claim(struct terminal *terminal);
 
+/* Whether keys go to the run at this moment: it has claimed them, and we are in the foreground. */
+bool terminal_has_keyboard(const struct terminal *terminal);
+
 /* Around a stop of this process: flushes and restores the user's modes, then takes them back. */
 void terminal_suspend(struct terminal *terminal);
 void terminal_resume(struct terminal *terminal);
