@@ -64,6 +64,8 @@ static const char *advice(const struct parser *parser)
 		return "; indent with spaces, not a tab";
 	if (memchr(start, '*', len) || memmem(start, len, "${", 2))
 		return "; put a value that holds '*' or '${' in quotes";
+	if (memmem(parser->bytes, (size_t)(start + len - parser->bytes), "\xc2\xa0", 2))
+		return "; a no-break space on or above this line is not a space to YAML";
 	return "";
 }
 

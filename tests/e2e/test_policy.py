@@ -87,6 +87,7 @@ def test_mistakes_are_named_with_their_line(user_box):
         ("files:\n  deny: [/a]\n  deny: [/b]\n", 3, "'deny' is repeated"),
         ("files:\n  ask:\n    - **/.env\n", 3, "in quotes"),
         ("files:\n  write: [${WORKSPACE}]\n", 2, "in quotes"),
+        ("version:\u00a01\nunlisted: deny\n", 2, "no-break space"),
         ("files:\n  deny: ~\n", 2, "ambiguous"),
         ("files:\n  deny: /a, /b\n", 2, "two paths"),
         ("files:\n  deny: '*.{pem,key}'\n", 2, "braces"),

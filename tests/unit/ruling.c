@@ -11,7 +11,7 @@ static void expect(const struct policy *policy, const char *path, const char *wa
 	AUTO_BUF struct buf got = { 0 };
 
 	for (unsigned int bit = 0; bit < 3; bit++)
-		buf_add_char(&got, ruling.access >> bit & 1 ? "rwx"[bit] : '-');
+		buf_printf(&got, "%c", ruling.access >> bit & 1 ? "rwx"[bit] : '-');
 	buf_printf(&got, "%s%s%s", ruling.access == ACCESS_LIST ? " list" : "",
 		   ruling.is_private ? " private" : "", guards[ruling.guard]);
 	if (strcmp(got.data, wanted) != 0)
