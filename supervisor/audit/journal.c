@@ -175,7 +175,7 @@ static bool may_merge(const struct batch_item *item)
 	const struct audit_event *event = &item->event;
 
 	return item->identity_len <= MERGE_LONGEST_EVENT && !event->bytes_out && !event->bytes_in &&
-	       !is_named(event->decided_by, "human");
+	       !is_named(event->decided_by, "human") && !moves_a_name(event);
 }
 
 static void add_event(struct journal *journal, const struct batch_item *item)

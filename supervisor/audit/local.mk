@@ -6,6 +6,8 @@ libppsup_a_SOURCES += \
 	supervisor/audit/cell.h \
 	supervisor/audit/chain.c \
 	supervisor/audit/chain.h \
+	supervisor/audit/changes.c \
+	supervisor/audit/changes.h \
 	supervisor/audit/forward.c \
 	supervisor/audit/forward.h \
 	supervisor/audit/forwarder.c \

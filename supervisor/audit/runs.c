@@ -22,7 +22,7 @@ int runs_find(struct store *store, const char *name, int64_t *number, struct err
 enum run_status runs_status(struct store *store, int64_t number)
 {
 	/* In this order, since a run seals itself and only then lets its lock go. */
-	bool is_locked = store_is_locked(store, STORE_LOCK_RUN, number);
+	bool is_locked = store_run_is_live(store, number);
 
 	if (store_integer(store, "SELECT ended NOTNULL FROM run_state WHERE number = ?",
 			  CELLS(cell_integer(number))))

@@ -202,7 +202,11 @@ bool store_try_lock(struct store *store, enum store_lock kind, int64_t number)
 {
 	struct flock range = lock_range(F_WRLCK, kind, number);
 
-	return fcntl(store->lock_fd, F_OFD_SETLK, &range) == 0;
+	if (fcntl(store->lock_fd, F_OFD_SETLK, &range) < 0)
+		return false;
+	if (kind == STORE_LOCK_RUN)
+		store->own_run = number;
+	return true;
 }
 
 void store_unlock(struct store *store, enum store_lock kind, int64_t number)
@@ -212,17 +216,19 @@ void store_unlock(struct store *store, enum store_lock kind, int64_t number)
 	fcntl(store->lock_fd, F_OFD_SETLK, &range);
 }
 
-bool store_is_locked(const struct store *store, enum store_lock kind, int64_t number)
+bool store_run_is_live(const struct store *store, int64_t number)
 {
-	struct flock range = lock_range(F_WRLCK, kind, number);
+	struct flock range = lock_range(F_WRLCK, STORE_LOCK_RUN, number);
 
-	return fcntl(store->lock_fd, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK;
+	/* The kernel reports only the locks of others. */
+	return number == store->own_run ||
+	       (fcntl(store->lock_fd, F_OFD_GETLK, &range) == 0 && range.l_type != F_UNLCK);
 }
 
 static void sql_is_live(sqlite3_context *call, UNUSED int count, sqlite3_value **arguments)
 {
-	sqlite3_result_int(call, store_is_locked(sqlite3_user_data(call), STORE_LOCK_RUN,
-						 sqlite3_value_int64(arguments[0])));
+	sqlite3_result_int(call, store_run_is_live(sqlite3_user_data(call),
+						   sqlite3_value_int64(arguments[0])));
 }
 
 static void connect_to(struct store *store, const char *path, int flags)

@@ -16,6 +16,7 @@ struct store {
 	sqlite3 *db;
 	char *path;
 	int lock_fd;
+	int64_t own_run;  /* whose lock this connection holds, or 0 */
 	bool is_stand_in; /* an empty log in memory */
 	int patience_ms;  /* how long to wait for another process's transaction */
 	int64_t busy_since_us;
@@ -75,8 +76,8 @@ enum store_lock {
 bool store_try_lock(struct store *store, enum store_lock kind, int64_t number);
 void store_unlock(struct store *store, enum store_lock kind, int64_t number);
 
-/* Whether another connection holds it. For a run, SQL can ask too: is_live(number). */
-bool store_is_locked(const struct store *store, enum store_lock kind, int64_t number);
+/* Whether any connection holds the run's lock. SQL can ask too: is_live(number). */
+bool store_run_is_live(const struct store *store, int64_t number);
 
 /* A text column, with "" for NULL. */
 static inline const char *column_text(sqlite3_stmt *row, int column)

@@ -5,6 +5,7 @@
 #include "common/alloc.h"
 #include "common/json.h"
 #include "common/say.h"
+#include "supervisor/audit/changes.h"
 #include "supervisor/audit/runs.h"
 #include "supervisor/audit/sheet.h"
 
@@ -14,29 +15,14 @@
 /* These rows are the supervisor's remarks, and not the command's calls. */
 #define REMARKS "('wall', 'limit', 'drift', 'mask', 'grant', 'reload', 'broker')"
 #define OF_RUN " FROM event_log INDEXED BY event_by_run WHERE run = ?1"
-#define SUCCEEDED " AND verdict = 'allow' AND coalesce(outcome, '') NOT GLOB 'E[A-Z0-9]*'"
 #define TIMES " || iif(sum(count) > 1, ' (' || sum(count) || ' times)', '')"
 
 /* In each query the first column is the line for people, and the rest are for JSON. */
 
-/*
- * A name's first touch tells whether it existed before the run, and its last whether it does
- * now. Each is the low bit under the row's id, so that min() and max() find it.
- */
-#define FILES \
-	"WITH touch(path, before, after) AS (" \
-	" SELECT target, id * 2 + (op NOT IN ('mkdir', 'symlink')" \
-	"   AND NOT (op = 'write' AND outcome IS 'created'))," \
-	"  id * 2 + (op NOT IN ('delete', 'rename'))" OF_RUN SUCCEEDED \
-	"  AND op IN ('write', 'mkdir', 'symlink', 'chmod', 'delete', 'rename')" \
-	" UNION ALL SELECT detail, id * 2 + (outcome IS 'changed'), id * 2 + 1" OF_RUN SUCCEEDED \
-	"  AND op IN ('rename', 'link'))" \
-	"SELECT path, path FROM touch" \
-	" WHERE path GLOB '/*' AND path NOT GLOB '/dev/*' AND path NOT GLOB '/proc/*'" \
-	" GROUP BY path HAVING (min(before) % 2, max(after) % 2) = "
+#define FILES "SELECT path, path FROM touched WHERE "
 
 static const char programs_sql[] =
-	"SELECT target" TIMES ", target AS path, sum(count) AS count" OF_RUN SUCCEEDED
+	"SELECT target" TIMES ", target AS path, sum(count) AS count" OF_RUN " AND " SQL_SUCCEEDED
 	" AND op = 'exec' GROUP BY target ORDER BY sum(count) DESC, target";
 
 static const char hosts_sql[] =
@@ -72,9 +58,9 @@ static const struct section {
 	const char *heading;
 	const char *sql;
 } sections[] = {
-	{ "created", "Files created", FILES "(0, 1) ORDER BY path" },
-	{ "changed", "Files changed", FILES "(1, 1) ORDER BY path" },
-	{ "deleted", "Files deleted", FILES "(1, 0) ORDER BY path" },
+	{ "created", "Files created", FILES "NOT existed AND remains ORDER BY path" },
+	{ "changed", "Files changed", FILES "existed AND remains ORDER BY path" },
+	{ "deleted", "Files deleted", FILES "existed AND NOT remains ORDER BY path" },
 	{ "programs", "Programs", programs_sql },
 	{ "hosts", "Hosts", hosts_sql },
 	{ "questions", "Questions", questions_sql },
@@ -124,6 +110,7 @@ void summary_print(struct store *store, int64_t run, bool in_full)
 			print_line("%-12s %lld", name, json_integer_value(value));
 	}
 	json_decref(facts);
+	changes_replay(store, run);
 	for (size_t i = 0; i < ARRAY_LEN(sections); i++)
 		print_section(store, &sections[i], run, in_full);
 }
@@ -132,6 +119,7 @@ void summary_print_json(struct store *store, int64_t run)
 {
 	json_t *summary = describe_run(store, run);
 
+	changes_replay(store, run);
 	for (size_t i = 0; i < ARRAY_LEN(sections); i++) {
 		AUTO_ROWS sqlite3_stmt *rows =
 			store_query(store, sections[i].sql, CELLS(cell_integer(run)));

@@ -66,6 +66,14 @@ int writer_open(struct writer *writer, struct err *err)
 	return rc;
 }
 
+static bool is_largest_run(struct writer *writer)
+{
+	return store_integer(&writer->store,
+			     "SELECT number FROM run_state JOIN run_log USING (number)"
+			     " WHERE NOT pruned ORDER BY row_count DESC LIMIT 1",
+			     NO_CELLS) == journal_number(writer->journal);
+}
+
 /* A run cannot push its own first steps out of the log: the largest live one is stopped instead. */
 static int keep_under_cap(struct writer *writer, struct err *err)
 {
@@ -73,23 +81,16 @@ static int keep_under_cap(struct writer *writer, struct err *err)
 	struct prune prune = { .max_bytes = writer->settings.max_bytes };
 	bool has_more = true;
 
-	for (int steps = 0; prune_bytes_in_use(store) > prune.max_bytes; steps++) {
-		if (has_more && steps == PRUNE_STEPS_PER_BATCH)
-			break;
-		if (has_more)
-			has_more = prune_step(store, &prune);
-		else if (store_integer(store,
-				       "SELECT number FROM run_state JOIN run_log USING (number)"
-				       " WHERE NOT pruned ORDER BY row_count DESC LIMIT 1",
-				       NO_CELLS) != journal_number(writer->journal))
-			break;
-		else
-			return err_set(err, EFBIG,
-				       "this run has filled the audit log to its cap of %s; raise "
-				       "max_size in '%s/audit.yaml'",
-				       units_size(prune.max_bytes).text, writer->config_dir);
-	}
-	return store_status(store, err);
+	if (prune_bytes_in_use(store) <= prune.max_bytes)
+		return store_status(store, err);
+	for (int steps = 0; has_more && steps < PRUNE_STEPS_PER_BATCH; steps++)
+		has_more = prune_step(store, &prune);
+	if (has_more || prune_bytes_in_use(store) <= prune.max_bytes || !is_largest_run(writer))
+		return store_status(store, err);
+	return err_set(err, EFBIG,
+		       "this run has filled the audit log to its cap of %s; raise max_size in "
+		       "'%s/audit.yaml'",
+		       units_size(prune.max_bytes).text, writer->config_dir);
 }
 
 int writer_write(struct writer *writer, const struct buf *batch, bool sync, struct err *err)

@@ -145,9 +145,10 @@ TEST(answers_bytes_and_reused_names_do_not_merge)
 	record(audit, allowed("write", "/a"), 2);
 	record(audit, allowed("delete", "/a"), 1);
 	record(audit, allowed("write", "/a"), 1);
+	record(audit, allowed("delete", "/a"), 1);
 	finish(audit);
 	assert_query("SELECT group_concat(op || count) FROM events",
-		     "read1,read1,connect1,connect1,write2,delete1,write1");
+		     "read1,read1,connect1,connect1,write2,delete1,write1,delete1");
 }
 
 TEST(odd_values_survive_and_verify)

@@ -1,0 +1,103 @@
+"""The limits wall. Every load here is bounded, so it is harmless even if a limit fails."""
+import glob
+
+import pytest
+
+from harness import wait_for
+
+FORK_FORTY = """
+import os
+made = 0
+try:
+    while made < 40:
+        if os.fork() == 0:
+            os._exit(0)
+        made += 1
+except BlockingIOError:
+    pass
+print(made)
+"""
+
+
+def limited(box, limits):
+    return ["--policy", box.policy(f"version: 1\nextends: default\nlimits: {{{limits}}}\n")]
+
+
+def python(box, limits, program):
+    return box.ppsup("exec", *limited(box, limits), "--", "/usr/bin/python3", "-c", program)
+
+
+def cgroups_of(box):
+    run = box.sql("SELECT id FROM runs ORDER BY number")[0]["id"]
+    return glob.glob(f"/sys/fs/cgroup/**/ppsup-{run}", recursive=True)
+
+
+@pytest.fixture
+def cgroup_box(box):
+    probe = box.sh("true", *limited(box, "memory: 1G, cpus: 1, best_effort: false"))
+    if "cannot be enforced" in probe.stderr:
+        pytest.skip("this user can have no cgroup here")
+    assert probe.returncode == 0, probe.stderr
+    assert not cgroups_of(box)
+    (box.state / "audit.db").unlink()
+    for side_file in box.state.glob("audit.db-*"):
+        side_file.unlink()
+    return box
+
+
+def test_a_fork_loop_stops_below_the_limit(box):
+    assert python(box, "processes: 64", FORK_FORTY).stdout == "40\n"
+    assert 10 < int(python(box, "processes: 16", FORK_FORTY).stdout) < 16
+
+
+def test_the_process_limit_is_named(cgroup_box):
+    assert "process" in python(cgroup_box, "processes: 16", FORK_FORTY).stderr
+    assert "limit" not in python(cgroup_box, "processes: 64", FORK_FORTY).stderr
+
+
+def test_the_memory_limit_ends_the_run_and_is_named(cgroup_box):
+    within = python(cgroup_box, "memory: 64M", "print(len(b'x' * 2**24))")
+    assert (within.returncode, within.stdout) == (0, f"{2**24}\n")
+    beyond = python(cgroup_box, "memory: 64M", "print(len(b'x' * 2**28))")
+    assert (beyond.returncode, beyond.stdout) == (137, "")
+    assert "memory limit" in beyond.stderr
+
+
+def test_the_cpu_limit_is_set(cgroup_box):
+    run = cgroup_box.start("echo ready; read", *limited(cgroup_box, "cpus: 0.5"))
+    assert run.stdout.readline() == "ready\n"
+    quotas = [open(path).read().split()[0] for cgroup in cgroups_of(cgroup_box)
+              for path in glob.glob(f"{cgroup}/cpu.max") + glob.glob(f"{cgroup}/cpu.cfs_quota_us")]
+    assert quotas == ["50000"]
+    run.communicate("\n")
+
+
+def test_the_next_run_removes_the_cgroups_of_a_killed_one(cgroup_box):
+    flags = limited(cgroup_box, "processes: 64, memory: 1G")
+    run = cgroup_box.start("echo ready; read", *flags)
+    assert run.stdout.readline() == "ready\n" and cgroups_of(cgroup_box)
+    run.kill()
+    run.wait()
+    wait_for(lambda: cgroup_box.sh("true", *flags) and not cgroups_of(cgroup_box), "their removal")
+
+
+def test_the_time_limit_ends_the_run_and_is_named(box):
+    assert box.sh("true", *limited(box, "time: 1m")).returncode == 0
+    result = box.sh("sleep 50", *limited(box, "time: 200ms"))
+    assert result.returncode == 124 and "time limit" in result.stderr
+
+
+def test_open_files_and_core_dumps(box):
+    assert box.sh("ulimit -Sn; ulimit -Hn; ulimit -Hc",
+                  *limited(box, "open_files: 50")).stdout == "50\n50\n0\n"
+
+
+def test_a_limit_that_cannot_be_enforced_needs_best_effort(user_box):
+    strict = user_box.sh(": > ran", *limited(user_box, "memory: 1G, best_effort: false"))
+    if strict.returncode == 0:
+        pytest.skip("every user has a cgroup here")
+    assert strict.returncode == 125 and "memory limit cannot be enforced" in strict.stderr
+    assert not (user_box.workspace / "ran").exists()
+    lenient = user_box.sh(": > ran", *limited(user_box, "memory: 1G, best_effort: true"))
+    assert lenient.returncode == 0
+    assert "not enforced" in user_box.ppsup("log", "summary").stdout
