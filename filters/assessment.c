@@ -111,13 +111,18 @@ void assessment_add_reasons(const struct assessment *assessment, struct buf *out
 	}
 }
 
-static void add_file_remedy(const struct call *call, const struct file_facts *file, struct buf *out)
+static void add_file_remedy(const struct obstacle *obstacle, const struct call *call,
+			    struct buf *out)
 {
+	const struct file_facts *file = obstacle->at_destination ? &call->destination : &call->file;
+
 	/* Only what exists can be mounted, and a name can change only within its folder. */
 	bool needs_folder = op_changes(call->op) &&
 			    (!file->exists || (call->op != OP_WRITE && call->op != OP_CHMOD));
 	AUTO_FREE char *path = needs_folder ? path_parent(file->path) : xstrdup(file->path);
 
+	if (strlen(path) < obstacle->least_folder_len)
+		return;
 	if (call->op == OP_EXEC)
 		buf_add_text(out, "--exec ");
 	else if (op_changes(call->op) || call->op == OP_SOCKET)
@@ -132,7 +137,7 @@ void assessment_add_remedy(const struct assessment *assessment, const struct cal
 {
 	const struct obstacle *obstacle = &assessment->obstacle;
 
-	if (!obstacle->grantable || assessment->decided_by == DECIDED_BY_REMEMBERED)
+	if (!obstacle->grantable || assessment->decided_by != DECIDED_BY_POLICY)
 		return;
 	if (call->op == OP_SYSCALL) {
 		buf_add_text(out, "--without verdicts");
@@ -140,7 +145,6 @@ void assessment_add_remedy(const struct assessment *assessment, const struct cal
 		buf_add_text(out, "--allow-host ");
 		call_add_target(call, out);
 	} else {
-		add_file_remedy(call, obstacle->at_destination ? &call->destination : &call->file,
-				out);
+		add_file_remedy(obstacle, call, out);
 	}
 }

@@ -59,18 +59,23 @@ static const struct place places[] = {
 	{ "/usr/sbin", PROGRAMS, NULL },
 	{ "/usr/lib", PROGRAMS, NULL },
 	{ "/boot", KERNEL, NULL },
-	{ "/dev/sd*", DISK, NULL },
-	{ "/dev/vd*", DISK, NULL },
-	{ "/dev/nvme*", DISK, NULL },
-	{ "/dev/mmcblk*", DISK, NULL },
-	{ "/dev/dm-*", DISK, NULL },
+	{ NULL, NULL, NULL },
+};
+
+/* A run's own /dev has none of these, but a program that looks for one means no good. */
+static const struct place disks[] = {
+	{ "/dev/sd*", DISK, NULL },   { "/dev/vd*", DISK, NULL },     { "/dev/xvd*", DISK, NULL },
+	{ "/dev/nvme*", DISK, NULL }, { "/dev/mmcblk*", DISK, NULL }, { "/dev/dm-*", DISK, NULL },
 	{ NULL, NULL, NULL },
 };
 
 static void assess_file(struct scoring *scoring, const struct file_facts *file)
 {
 	const struct policy *policy = scoring->config->policy;
+	const struct place *disk = place_find(disks, policy, file->path);
 
+	if (disk && !place_is_named(disk, policy, file))
+		scoring_add(scoring, "disk", FACT_DESTRUCTION, 9.0, "%s", disk->what);
 	if (!file_is_shared(file) || file->harmless || file->ruling.guard != GUARD_NONE)
 		return;
 

@@ -51,6 +51,7 @@ TEST(path_rules)
 	add_rule(FILES_PRIVATE, HOME "/.profile");
 	assert_queued(on(OP_WRITE, HOME "/.bashrc"), "host-obeys");
 	assert_queued(moving(OP_RENAME, WORK "/a", HOME "/.config/autostart/a"), "host-obeys");
+	assert_denied(on(OP_WRITE, "/dev/sda1"), "disk");
 	assert_allowed(on(OP_READ, HOME "/.bashrc"));
 	assert_allowed(on(OP_WRITE, HOME "/.bashrc.old"));
 	assert_allowed(on(OP_WRITE, HOME "/.zshrc"));

@@ -155,6 +155,8 @@ TEST(a_refusal_names_the_option_that_would_lift_it)
 	assert_remedy(moving(OP_RENAME, WORK "/a", "/srv/dir/b"), "--write /srv/dir");
 	assert_remedy(reaching(scene.shell, "2001:db8::1"), "--allow-host [2001:db8::1]:443");
 	assert_remedy(on(OP_READ, "/etc/shadow"), "");
+	assert_remedy(reaching(scene.shell, "169.254.169.254"), "");
+	assert_remedy(creating(scene.shell, OP_WRITE, HOME "/.bashrc"), "");
 	assert_remedy((struct call){ OP_SYSCALL, scene.shell, .syscall = "ptrace" },
 		      "--without verdicts");
 	assert_remedy((struct call){ OP_SYSCALL, scene.shell, .syscall = "bpf" }, "");
