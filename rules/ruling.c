@@ -22,6 +22,7 @@ static const struct file_hit *stronger(const struct file_hit *a, const struct fi
 static void apply_grants(const struct file_hit *strongest, struct path_ruling *ruling)
 {
 	const struct file_hit *exec = &strongest[FILES_EXEC];
+	const struct file_hit *list = &strongest[FILES_LIST];
 	const struct file_hit *best =
 		stronger(&strongest[FILES_READ],
 			 stronger(&strongest[FILES_WRITE], &strongest[FILES_PRIVATE]));
@@ -39,10 +40,8 @@ static void apply_grants(const struct file_hit *strongest, struct path_ruling *r
 	}
 	if (exec->rule && exec->literal >= best->literal)
 		ruling->access |= READABLE | ACCESS_EXEC;
-	if (!ruling->grant && strongest[FILES_LIST].rule) {
-		ruling->grant = strongest[FILES_LIST].rule;
-		ruling->access = ACCESS_LIST;
-	}
+	if (list->rule && (!ruling->grant || (ruling->is_private && list->literal > best->literal)))
+		*ruling = (struct path_ruling){ .access = ACCESS_LIST, .grant = list->rule };
 }
 
 /* A grant without a glob lifts a guard by naming the guarded path, or something below it. */

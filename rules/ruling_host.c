@@ -15,9 +15,12 @@ static void raise_standing(struct host_ruling *ruling, const struct host_ruling 
 	}
 }
 
+/* Whoever denies every name does not mean to leave the addresses open. */
 static bool names_host(const struct host_rule *rule, const struct host_query *query)
 {
-	return host_matches(rule->host, query->host) && host_rule_has_port(rule, query->port);
+	return (host_matches(rule->host, query->host) ||
+		(rule->deny && text_equal(rule->host, "**"))) &&
+	       host_rule_has_port(rule, query->port);
 }
 
 /* A program that is not known meets every denial and no grant. */

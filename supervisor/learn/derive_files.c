@@ -65,29 +65,27 @@ static void adopt_guards(struct needs *needs, const struct policy *ran_under)
 	}
 }
 
-static bool lacks(const struct policy *rules, const char *path, unsigned int access)
+static void grant_if_lacking(struct policy *rules, enum file_kind kind, const char *path,
+			     unsigned int access)
 {
 	struct path_ruling ruling = ruling_for_path(rules, path);
 
-	return ruling.is_private || ruling_standing(&ruling, access) != PATH_ALLOWED;
+	if (!access || (!ruling.is_private && ruling_standing(&ruling, access) == PATH_ALLOWED))
+		return;
+
+	/* Granted alone, such a program could be overwritten all the same, but not rebuilt. */
+	if (kind == FILES_EXEC && (ruling.access & ACCESS_WRITE) && !ruling.is_private &&
+	    !ruling.guard && !ruling.grant->glob)
+		path = ruling.grant->base;
+	policy_add_file_rule(rules, 0, kind, path, NULL, (struct origin){ 0 });
 }
 
 static void grant(struct policy *rules, const char *path, unsigned int access)
 {
-	static const struct {
-		unsigned int access;
-		enum file_kind kind;
-	} kinds[] = {
-		{ ACCESS_WRITE, FILES_WRITE },
-		{ ACCESS_EXEC, FILES_EXEC },
-		{ ACCESS_READ, FILES_READ },
-		{ ACCESS_LIST, FILES_LIST },
-	};
-
-	for (size_t i = 0; i < ARRAY_LEN(kinds); i++)
-		if ((access & kinds[i].access) && lacks(rules, path, kinds[i].access))
-			policy_add_file_rule(rules, 0, kinds[i].kind, path, NULL,
-					     (struct origin){ 0 });
+	grant_if_lacking(rules, FILES_WRITE, path, access & ACCESS_WRITE);
+	grant_if_lacking(rules, FILES_EXEC, path, access & ACCESS_EXEC);
+	grant_if_lacking(rules, FILES_READ, path, access & ACCESS_READ);
+	grant_if_lacking(rules, FILES_LIST, path, access & ACCESS_LIST);
 }
 
 /* A folder that was only looked at is there anyway if a grant lies below it. */

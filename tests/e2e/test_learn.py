@@ -1,11 +1,10 @@
 """`ppsup learn`: the same command passes again, and nothing else does."""
-import http.server
 import shutil
-import threading
 
 import pytest
 
 from harness import DECOY, finish
+from servers import Server, Web
 
 PYTHON = "/usr/bin/python3"
 
@@ -179,6 +178,23 @@ def test_merge_adds_a_run_and_keeps_what_a_person_added(user_box):
     assert under(user_box, policy, "cp", "a", "vendor/b").returncode != 0
 
 
+def test_a_program_that_one_run_builds_and_another_runs(user_box):
+    build = ("cp", "/bin/true", "program")
+    learn(user_box, *build)
+    policy, _ = learn(user_box, "env", "./program", flags=["--merge"])
+    (user_box.workspace / "program").unlink()
+    assert under(user_box, policy, *build).returncode == 0
+    assert "${WORKSPACE}" in entries(policy, "exec")
+    assert under(user_box, policy, "env", "./program").returncode == 0
+
+
+def test_a_linked_dotfile_beside_a_private_home(user_box):
+    user_box.write(user_box.home / "dotfiles/toolrc", "settings\n")
+    (user_box.home / ".toolrc").symlink_to("dotfiles/toolrc")
+    replays(user_box, "sh", "-c", "cat ~/.toolrc && echo new > ~/.history.$$")
+    assert not list(user_box.home.glob(".history*"))
+
+
 def test_collapse_spares_guarded_and_system_folders(user_box):
     for i in range(6):
         user_box.write(f"docs/{i}/page", "page\n")
@@ -196,24 +212,17 @@ def test_collapse_spares_guarded_and_system_folders(user_box):
 
 @pytest.fixture
 def port():
-    class Page(http.server.BaseHTTPRequestHandler):
-        def do_GET(self):
-            self.send_response(200)
-            self.end_headers()
-            self.wfile.write(b"page")
-
-    with http.server.HTTPServer(("127.0.0.1", 0), Page) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield server.server_port
-        server.shutdown()
+    server = Server(Web)
+    yield server.port
+    server.close()
 
 
 def test_hosts_are_learned(user_box, port):
     names = ("--resolve", "a.test=127.0.0.1", "--resolve", "b.test=127.0.0.1")
     policy, result = learn(user_box, "curl", "-sf", f"http://a.test:{port}/", flags=names)
-    assert result.stdout == "page"
+    assert result.stdout == "hello\n"
     assert f"  - host: a.test\n    ports: [{port}]\n" in policy.read_text()
-    for host, reply in [("a.test", "page"), ("b.test", "")]:
+    for host, reply in [("a.test", "hello\n"), ("b.test", "")]:
         result = under(user_box, policy, "curl", "-sf", f"http://{host}:{port}/", flags=names)
         assert result.stdout == reply
 

@@ -164,6 +164,19 @@ def test_show_gives_the_origin_of_each_entry_and_the_strictest_setting(user_box)
             f"time: 1m # {first}:2"} <= lines
 
 
+def test_a_later_policy_narrows_a_real_run(user_box):
+    kept, dropped, added, asked = (user_box.write(user_box.outside / name, name)
+                                   for name in ("kept", "dropped", "added", "asked"))
+    first = user_box.policy(
+        f"{{extends: system, unlisted: deny, files: {{read: [{kept}, {dropped}]}}}}", "1.yaml")
+    later = user_box.policy(
+        f"{{extends: system, files: {{read: [{kept}, {added}], ask: {asked}}}}}", "2.yaml")
+    flags = ("--policy", first, "--policy", later)
+    assert user_box.sh(f"cat {kept} {dropped} {added} {asked}", *flags).stdout == "kept"
+    assert [user_box.ppsup("why", *flags, "read", path).returncode
+            for path in (kept, dropped, added, asked)] == [0, 2, 2, 2]
+
+
 def test_size_counts_each_reachable_file_once(user_box):
     for name, length in [("a", 10), ("lib/b", 2000), ("lib/secret", 5), ("other/c", 7)]:
         user_box.write(user_box.home / "data" / name, "x" * length)

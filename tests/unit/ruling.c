@@ -59,7 +59,8 @@ TEST(the_longest_prefix_wins_and_then_the_later_entry)
 							"  write: [/a, /b, /a/ro/rw]\n"
 							"  read: [/a/ro, /b, '/a/*.txt']\n"
 							"  exec: [/a/bin, /b]\n"
-							"  list: [/srv, /a]\n");
+							"  list: [/srv, /a, /p, /p/a]\n"
+							"  private: [/p]\n");
 
 	expect(policy, "/a/f", "rw-");
 	expect(policy, "/a/f.txt", "r--");
@@ -70,6 +71,8 @@ TEST(the_longest_prefix_wins_and_then_the_later_entry)
 	expect(policy, "/b/f", "r-x");
 	expect(policy, "/srv", "--- list");
 	expect(policy, "/srv/f", "---");
+	expect(policy, "/p", "rw- private");
+	expect(policy, "/p/a", "--- list");
 }
 
 TEST(only_naming_a_guarded_path_lifts_its_guard)
@@ -204,6 +207,8 @@ TEST(hosts_ports_and_binaries)
 	assert_int_equal(reach(policy, "a.example.com", 443), HOST_ALLOWED);
 	assert_int_equal(reach(policy, "git.test", 443), HOST_UNLISTED);
 	assert_int_equal(reach(policy, "new.test", 443), HOST_UNLISTED);
+	narrowed(policy, "network: [{host: '**', deny: true}]");
+	assert_int_equal(reach(policy, "192.0.2.1", 443), HOST_DENIED);
 }
 
 TEST(requests_and_inspection)
