@@ -11,8 +11,8 @@
 	"number, id, started, command, workspace, policy_sha256, walls, previous_id"
 #define CHAIN_SEAL_COLUMNS "row_count, event_count, ended, exit_status"
 #define CHAIN_EVENT_COLUMNS \
-	"seq, id, time, pid, exe, op, target, verdict, decided_by, score, reasons, stack, detail, " \
-	"remedy, outcome, bytes_out, bytes_in"
+	"seq, id, time, pid, exe, op, target, verdict, decided_by, score, reasons, stack, " \
+	"detail, remedy, outcome, bytes_out, bytes_in"
 
 enum {
 	CHAIN_RUN_CELLS = 8,

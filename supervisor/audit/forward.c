@@ -26,9 +26,10 @@ static const struct stream {
 	  " number, previous_id, hash FROM run_log WHERE number > ? AND NOT pruned"
 	  " ORDER BY number" },
 	{ "event",
-	  "SELECT e.id, iif(verdict = 'deny', 4, 6), r.id AS run_id, time, e.id AS id, seq, pid, exe,"
-	  " op, target, verdict, decided_by, score, reasons, stack, count, detail, remedy, outcome,"
-	  " bytes_out, bytes_in, e.hash AS hash FROM event_log e CROSS JOIN run_log r ON number = run"
+	  "SELECT e.id, iif(verdict = 'deny', 4, 6), r.id AS run_id, time, e.id AS id, seq,"
+	  " pid, exe, op, target, verdict, decided_by, score, reasons, stack, count, detail,"
+	  " remedy, outcome, bytes_out, bytes_in, e.hash AS hash"
+	  " FROM event_log e CROSS JOIN run_log r ON number = run"
 	  " WHERE e.id > ? AND NOT pruned ORDER BY e.id" },
 	{ "seal", "SELECT seal_number, 5, id AS run_id, ended, exit_status, row_count, event_count,"
 		  " head, seal FROM run_state JOIN run_log USING (number) WHERE seal_number > ?"

@@ -1,13 +1,11 @@
 #include "supervisor/audit/prune.h"
 
 #include <sys/param.h>
-#include <unistd.h>
 
 #include "supervisor/audit/chain.h"
 
 #define ROWS_PER_STEP 2000
 #define ROWS_PER_RUN 20 /* the work that even an empty run makes */
-#define PAUSE_US 2000	/* between transactions, in which live runs get their turn */
 
 uint64_t prune_bytes_in_use(struct store *store)
 {
@@ -97,7 +95,7 @@ bool prune_step(struct store *store, struct prune *prune)
 void prune_fully(struct store *store, struct prune *prune)
 {
 	while (prune_step(store, prune))
-		usleep(PAUSE_US);
+		;
 
 	int64_t free_pages = store_integer(store, "PRAGMA freelist_count", NO_CELLS);
 
@@ -105,7 +103,6 @@ void prune_fully(struct store *store, struct prune *prune)
 		store_begin(store);
 		store_script(store, "PRAGMA incremental_vacuum(500)");
 		store_commit(store);
-		usleep(PAUSE_US);
 	}
 	if (!store->failure)
 		store_compact(store);

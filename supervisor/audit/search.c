@@ -12,6 +12,7 @@
 #define PAGE_BYTES (4 << 20)
 
 #define IDS_BY(index) "SELECT id FROM event_log INDEXED BY " index " WHERE "
+#define WAS_ASKED "decided_by <> 'policy' AND decided_by <> 'score'"
 #define IS_NEW_NAME "(op = 'rename' OR op = 'link')"
 
 /* The parameters of every statement here. */
@@ -139,22 +140,26 @@ static void require_path(struct search *search, const char *glob)
 		" AND detail >= " TARGET_FROM " AND detail < " TARGET_BELOW);
 }
 
-static void require_all(struct search *search, const struct event_filter *filter)
+static void require_decision(struct search *search, const struct event_filter *filter)
 {
+	static const char refused[] = IDS_BY("event_refused") "verdict = 'deny'";
+	static const char refused_in_run[] =
+		IDS_BY("event_refused") "verdict = 'deny' AND run = " RUN;
+	static const char asked[] = IDS_BY("event_asked") WAS_ASKED " AND decided_by = " DECIDED_BY;
 	static const char *const unasked[] = { "policy", "score", NULL };
 
 	if (filter->verdict && text_equal(filter->verdict, "deny"))
-		require(search, "verdict = 'deny'",
-			filter->run ? IDS_BY("event_refused") "verdict = 'deny' AND run = " RUN :
-				      IDS_BY("event_refused") "verdict = 'deny'");
+		require(search, "verdict = 'deny'", filter->run ? refused_in_run : refused);
 	else if (filter->verdict)
 		require(search, "verdict = " VERDICT, NULL);
 	if (filter->decided_by)
 		require(search, "decided_by = " DECIDED_BY,
-			text_in(filter->decided_by, unasked) ?
-				NULL :
-				IDS_BY("event_asked") "decided_by <> 'policy' AND decided_by <> 'score'"
-						      " AND decided_by = " DECIDED_BY);
+			text_in(filter->decided_by, unasked) ? NULL : asked);
+}
+
+static void require_all(struct search *search, const struct event_filter *filter)
+{
+	require_decision(search, filter);
 	if (filter->path)
 		require_path(search, filter->path);
 	if (filter->host)
@@ -259,8 +264,8 @@ bool search_next_page(struct search *search, search_formatter *format, struct bu
 
 	AUTO_ROWS sqlite3_stmt *rows = select_events(
 		search,
-		"e.id AS id, r.id AS run_id, time, pid, exe, op, target, verdict, decided_by, score,"
-		" reasons, stack, count, detail, remedy, outcome, bytes_out, bytes_in",
+		"e.id AS id, r.id AS run_id, time, pid, exe, op, target, verdict, decided_by,"
+		" score, reasons, stack, count, detail, remedy, outcome, bytes_out, bytes_in",
 		"ASC", 0);
 	while (store_next(search->store, rows)) {
 		format(out, rows);

@@ -13,6 +13,7 @@
 
 #define PATIENCE_MS 30000
 #define RETRY_US 1000
+#define LOCK_KINDS 16 /* with room to spare: two versions of ppsup may share the lock file */
 
 /*
  * A checkpoint costs two fsyncs, so a short run leaves its pages in the write-ahead log. But the
@@ -157,9 +158,23 @@ int64_t store_integer(struct store *store, const char *sql, struct cells paramet
 	return store_next(store, row) ? sqlite3_column_int64(row, 0) : 0;
 }
 
+static void await_lock(struct store *store, enum store_lock kind)
+{
+	for (int attempts = 0; !store->failure && !store_try_lock(store, kind, 0); attempts++) {
+		if (errno != EAGAIN)
+			store->failure = err_sys(&store->why, errno, "lock it");
+		else if (!wait_turn(store, attempts))
+			fail(store, SQLITE_BUSY);
+	}
+}
+
+/* Whoever waits holds the gate, so a busy writer cannot commit and go straight in again. */
 void store_begin(struct store *store)
 {
+	if (!store->is_stand_in)
+		await_lock(store, STORE_LOCK_GATE);
 	store_script(store, "BEGIN IMMEDIATE");
+	store_unlock(store, STORE_LOCK_GATE, 0);
 }
 
 void store_commit(struct store *store)
@@ -193,7 +208,7 @@ void store_sync(struct store *store)
 
 static struct flock lock_range(short type, enum store_lock kind, int64_t number)
 {
-	uint64_t byte = (uint64_t)number % (INT64_MAX / STORE_LOCK_KINDS) * STORE_LOCK_KINDS + kind;
+	uint64_t byte = (uint64_t)number % (INT64_MAX / LOCK_KINDS) * LOCK_KINDS + kind;
 
 	return (struct flock){ .l_type = type, .l_start = (off_t)byte, .l_len = 1 };
 }
@@ -277,14 +292,7 @@ static int make_private(const char *path)
 /* Turning the write-ahead log on fails, rather than waits, if another process is at it too. */
 static void upgrade_alone(struct store *store)
 {
-	for (int attempts = 0; !store_try_lock(store, STORE_LOCK_SCHEMA, 0); attempts++) {
-		if (errno != EAGAIN)
-			store->failure = err_sys(&store->why, errno, "lock it");
-		else if (!wait_turn(store, attempts))
-			fail(store, SQLITE_BUSY);
-		if (store->failure)
-			return;
-	}
+	await_lock(store, STORE_LOCK_SCHEMA);
 	tables_upgrade(store);
 	store_unlock(store, STORE_LOCK_SCHEMA, 0);
 }

@@ -68,9 +68,9 @@ void store_sync(struct store *store);
  */
 enum store_lock {
 	STORE_LOCK_SCHEMA,
+	STORE_LOCK_GATE,
 	STORE_LOCK_RUN,
 	STORE_LOCK_SINK,
-	STORE_LOCK_KINDS,
 };
 
 bool store_try_lock(struct store *store, enum store_lock kind, int64_t number);

@@ -199,9 +199,10 @@ int log_runs(struct log_request *request, struct err *err)
 		return rc;
 
 	AUTO_FREE char *sql = xasprintf(
-		"SELECT id, started, CASE WHEN ended NOTNULL THEN 'sealed' WHEN is_live(number) THEN"
-		" 'live' ELSE 'crashed' END AS status, exit_status, (SELECT coalesce(sum(count), 0) FROM event_log"
-		" WHERE run = number AND verdict = 'deny') AS refused, %s workspace, command"
+		"SELECT id, started, CASE WHEN ended NOTNULL THEN 'sealed'"
+		" WHEN is_live(number) THEN 'live' ELSE 'crashed' END AS status, exit_status,"
+		" (SELECT coalesce(sum(count), 0) FROM event_log"
+		"  WHERE run = number AND verdict = 'deny') AS refused, %s workspace, command"
 		" FROM (SELECT * FROM runs WHERE (?1 ISNULL OR coalesce(ended, '~') >= ?1)"
 		" AND (?2 ISNULL OR started <= ?2) ORDER BY number DESC LIMIT ?3) ORDER BY number",
 		request->format == SHEET_TABLE ? "" : "ended, policy_sha256, walls, seal,");
