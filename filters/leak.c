@@ -8,12 +8,11 @@
 
 #include "common/alloc.h"
 #include "filters/secret/decode.h"
-#include "rules/literals.h"
 #include "rules/secret_index.h"
 
 #define PIECE_LEN 65536
-#define OVERLAP_LEN MAX_REACH /* searched again with the next piece */
-#define MAX_DEPTH 4	      /* encodings within encodings */
+#define OVERLAP_LEN 1536 /* searched again with the next piece */
+#define MAX_DEPTH 4	 /* encodings within encodings */
 
 /* Inflating is paid for by the bytes that come in, which bounds the cost of a gzip bomb. */
 #define INFLATE_ALLOWANCE (16 << 20)
@@ -125,22 +124,16 @@ static void tap_close(struct tap *tap)
 	tap->inflated = NULL;
 }
 
+/* `bytes` are terminated. */
 static const char *find_gzip(const struct radix *radix, const char *bytes, size_t len)
 {
-	if (!radix)
-		return memmem(bytes, len, "\x1f\x8b\x08", 3);
+	const char *magic = radix ? radix->gzip_magic : "\x1f\x8b\x08";
+	const char *end = bytes + len;
 
-	const char *first = NULL;
-	for (size_t i = 0; i < ARRAY_LEN(radix->gzip_magic) && radix->gzip_magic[i]; i++) {
-		const char *magic = radix->gzip_magic[i];
-		const char *found = memmem(bytes, len, magic, strlen(magic));
-
-		if (found) {
-			first = found;
-			len = (size_t)(found - bytes);
-		}
-	}
-	return first;
+	for (const char *at = bytes; (at = memchr(at, *magic, (size_t)(end - at))); at++)
+		if (strncasecmp(at, magic, strlen(magic)) == 0)
+			return at;
+	return NULL;
 }
 
 /* Starts on the next gzip header in the window, if there is one. */

@@ -1,6 +1,7 @@
 #include "rules/automaton.h"
 
 #include <ctype.h>
+#include <sys/param.h>
 
 #include "common/alloc.h"
 
@@ -10,6 +11,10 @@
  */
 #define ENDINGS 0
 #define OTHER_BYTES 1
+
+#define LANES 8
+#define LANE_LEN 128
+#define BLOCK_LEN ((size_t)LANES * LANE_LEN)
 
 struct ending {
 	size_t tag;
@@ -110,19 +115,63 @@ struct automaton *automaton_new(const struct keyword *keywords, size_t count)
 	return automaton;
 }
 
+static uint32_t step(const struct automaton *automaton, uint32_t state, char byte)
+{
+	const uint32_t *column = automaton->table + automaton->columns[(unsigned char)byte];
+
+	return column[state];
+}
+
+/* Fills in the state after each of `len` bytes, going on from `state`. */
+static void walk(const struct automaton *automaton, uint32_t state, const char *bytes, size_t len,
+		 uint32_t *states)
+{
+	for (size_t i = 0; i < len; i++)
+		states[i] = state = step(automaton, state, bytes[i]);
+}
+
+/*
+ * The same for a whole block. A step must wait for the load of the one before, so several
+ * stretches are walked abreast. A state depends only on the last MAX_LITERAL_LEN bytes.
+ */
+static void walk_block(const struct automaton *automaton, uint32_t state, const char *bytes,
+		       uint32_t *states)
+{
+	uint32_t lanes[LANES] = { state };
+
+	for (size_t i = MAX_LITERAL_LEN; i > 0; i--)
+		for (size_t lane = 1; lane < LANES; lane++)
+			lanes[lane] = step(automaton, lanes[lane], bytes[lane * LANE_LEN - i]);
+	for (size_t i = 0; i < LANE_LEN; i++) {
+#pragma GCC unroll 8
+		for (size_t lane = 0; lane < LANES; lane++) {
+			size_t at = lane * LANE_LEN + i;
+
+			states[at] = lanes[lane] = step(automaton, lanes[lane], bytes[at]);
+		}
+	}
+}
+
 bool automaton_search(const struct automaton *automaton, const char *bytes, size_t len,
 		      automaton_visitor *visit, void *context)
 {
 	const uint32_t *table = automaton->table;
-	size_t state = 0;
+	uint32_t states[BLOCK_LEN];
+	uint32_t state = 0;
 
-	for (size_t i = 0; i < len; i++) {
-		const uint32_t *column = table + automaton->columns[(unsigned char)bytes[i]];
+	for (size_t start = 0; start < len; start += BLOCK_LEN) {
+		size_t count = MIN(len - start, BLOCK_LEN);
 
-		state = column[state];
-		for (uint32_t e = table[state + ENDINGS]; e; e = automaton->endings[e].next)
-			if (!visit(context, automaton->endings[e].tag, i + 1))
-				return false;
+		if (count == BLOCK_LEN)
+			walk_block(automaton, state, bytes + start, states);
+		else
+			walk(automaton, state, bytes + start, count, states);
+		for (size_t i = 0; i < count; i++)
+			for (uint32_t e = table[states[i] + ENDINGS]; e;
+			     e = automaton->endings[e].next)
+				if (!visit(context, automaton->endings[e].tag, start + i + 1))
+					return false;
+		state = states[count - 1];
 	}
 	return true;
 }

@@ -11,9 +11,16 @@
 #define MAX_NESTING 24
 #define MAX_CLASS_SIZE 4 /* a wider class is not worth spelling out */
 
+const bool token_bytes[256] = {
+	['0' ... '9'] = true, ['A' ... 'Z'] = true, ['a' ... 'z'] = true,
+	['_'] = true,	      ['-'] = true,	    ['+'] = true,
+	['/'] = true,	      ['='] = true,	    ['.'] = true,
+};
+
 /* What is known of one part of an expression. */
 struct part {
 	size_t max_len;		  /* up to MAX_REACH */
+	size_t token_len;	  /* the longest run of token bytes that it must hold */
 	struct literals whole;	  /* all that it can match, cut short at MAX_LITERAL_LEN */
 	struct literals required; /* the most telling strings found within it */
 };
@@ -35,6 +42,7 @@ static void give_up(struct parser *parser)
 static void set_unknown(struct part *part, size_t max_len)
 {
 	part->max_len = max_len;
+	part->token_len = 0;
 	part->whole.count = part->required.count = 0;
 }
 
@@ -108,6 +116,25 @@ static void offer(struct part *part, const struct literals *set, size_t reach)
 	}
 }
 
+/* Whether the class from `first` up to `end` takes only token bytes. In doubt, it does not. */
+static bool is_token_class(const char *first, const char *end)
+{
+	for (const char *at = first; at < end; at++) {
+		if (*at == '\\' && (*++at == 'w' || *at == 'd'))
+			continue;
+		if (!token_bytes[(unsigned char)*at] ||
+		    (at[-1] == '\\' && isalnum((unsigned char)*at)))
+			return false;
+		if (*at != '-' || at == first || at + 1 == end || at[-1] == '\\')
+			continue;
+		for (int c = (unsigned char)at[-1]; c <= (unsigned char)at[at[1] == '\\' ? 2 : 1];
+		     c++)
+			if (!token_bytes[c])
+				return false;
+	}
+	return true;
+}
+
 static void parse_class(struct parser *parser, struct part *part)
 {
 	bool negated = *parser->at == '^';
@@ -130,6 +157,7 @@ static void parse_class(struct parser *parser, struct part *part)
 			add_byte(&part->whole, *at);
 	}
 	parser->at = *at ? at + 1 : at;
+	part->token_len = !negated && is_token_class(first, at);
 	if (!small)
 		part->whole.count = 0;
 }
@@ -162,7 +190,7 @@ static bool parse_group_opening(struct parser *parser)
 			return true;
 		}
 	}
-	if (text_after(at, "?<") || text_after(at, "?P<")) {
+	if ((text_after(at, "?<") && at[2] != '*') || text_after(at, "?P<")) {
 		parser->at += strcspn(at, ">") + 1;
 	} else if (*at == '?' || *at == '*') {
 		at += 1 + strspn(at + 1, "ims-");
@@ -242,6 +270,8 @@ static void parse_repeat(struct parser *parser, struct part *part)
 		return;
 
 	offer(part, &part->whole, part->max_len);
+	if (least == 0 || part->token_len == part->max_len)
+		part->token_len = MIN(part->token_len * least, MAX_REACH);
 	part->max_len = MIN(part->max_len * most, MAX_REACH);
 	if (least == 0)
 		part->required.count = 0;
@@ -262,6 +292,7 @@ static void parse_sequence(struct parser *parser, struct part *part)
 		struct part next;
 
 		parse_repeat(parser, &next);
+		part->token_len = MAX(part->token_len, next.token_len);
 		offer(part, &next.required, part->max_len + next.required.reach);
 		if (!next.whole.count || run->count * next.whole.count > MAX_LITERALS) {
 			offer(part, run, MIN(run_start + MAX_LITERAL_LEN, part->max_len));
@@ -287,6 +318,7 @@ static void parse_choice(struct parser *parser, struct part *part)
 		parser->at++;
 		parse_sequence(parser, &other);
 		part->max_len = MAX(part->max_len, other.max_len);
+		part->token_len = MIN(part->token_len, other.token_len);
 		unite(&part->whole, &other.whole);
 		unite(&part->required, &other.required);
 		if (part->required.count)
@@ -294,13 +326,14 @@ static void parse_choice(struct parser *parser, struct part *part)
 	}
 }
 
-void literals_of(const char *regex, struct literals *literals)
+void literals_of(const char *regex, struct literals *literals, struct token_run *run)
 {
 	struct parser parser = { .at = regex };
 	struct part part = { 0 };
 
 	parse_choice(&parser, &part);
 	*literals = part.required;
+	*run = (struct token_run){ part.max_len < MAX_REACH ? part.token_len : 0, part.max_len };
 	if (parser.lost)
-		literals->count = 0;
+		literals->count = run->len = 0;
 }

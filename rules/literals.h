@@ -1,7 +1,8 @@
-/* Works out, from a regular expression's text, some short strings that no match can be without. */
+/* Works out, from a regular expression's text, what no match can be without. */
 #ifndef PPSUP_RULES_LITERALS_H
 #define PPSUP_RULES_LITERALS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -23,7 +24,16 @@ struct literals {
 	struct literal items[MAX_LITERALS];
 };
 
-/* `regex` is valid PCRE2. Syntax that is not understood here yields no literals. */
-void literals_of(const char *regex, struct literals *literals);
+/* Every match holds `len` token bytes in a row, and is no longer than `max_len`. */
+struct token_run {
+	size_t len; /* 0: nothing is known */
+	size_t max_len;
+};
+
+/* Letters, digits, and the punctuation of keys and tokens. */
+extern const bool token_bytes[256];
+
+/* `regex` is valid PCRE2. Of syntax that is not understood here, nothing is known. */
+void literals_of(const char *regex, struct literals *literals, struct token_run *run);
 
 #endif

@@ -10,6 +10,7 @@ struct format {
 	const struct pattern_rule *rule;
 	struct expression expression;
 	size_t reach;
+	struct token_run run;
 	uint64_t tried; /* every start before this position has been tried */
 };
 
@@ -32,10 +33,11 @@ struct secret_index *secret_index_new(const struct pattern_rule *const *rules, s
 
 	for (size_t i = 0; i < count; i++) {
 		struct literals literals;
+		struct token_run run;
 
-		literals_of(rules[i]->regex, &literals);
+		literals_of(rules[i]->regex, &literals, &run);
 		*ARRAY_PUSH(index->formats, index->format_count) =
-			(struct format){ rules[i], { rules[i]->regex }, literals.reach };
+			(struct format){ rules[i], { rules[i]->regex }, literals.reach, run };
 		if (!literals.count)
 			*ARRAY_PUSH(index->unfiltered, index->unfiltered_count) = i;
 		for (size_t k = 0; k < literals.count; k++)
@@ -75,12 +77,33 @@ static bool try_format(struct secret_index *index, struct format *format, size_t
 	return true;
 }
 
+/* Each stretch is tested from its far end, so ordinary words are passed in strides. */
+static bool has_token_run(const char *bytes, size_t start, size_t end, size_t len)
+{
+	while (start + len <= end) {
+		size_t i = start + len;
+
+		while (i > start && token_bytes[(unsigned char)bytes[i - 1]])
+			i--;
+		if (i == start)
+			return true;
+		start = i;
+	}
+	return false;
+}
+
 static bool try_at_literal(void *context, size_t tag, size_t end)
 {
 	struct secret_index *index = context;
 	struct format *format = &index->formats[tag];
+	const struct secret_search *search = index->search;
+	size_t from = end - MIN(end, format->reach);
 
-	return try_format(index, format, end - MIN(end, format->reach), end);
+	if (format->rule->confidence > search->weakest ||
+	    !has_token_run(search->bytes, from, MIN(end + format->run.max_len, search->len),
+			   format->run.len))
+		return true;
+	return try_format(index, format, from, end);
 }
 
 bool secret_index_search(struct secret_index *index, struct secret_search *search)

@@ -1,5 +1,4 @@
 /* Shells, their built-in commands, and the programs that only print. */
-#include "common/alloc.h"
 #include "common/text.h"
 #include "filters/command/effects.h"
 #include "filters/command/programs.h"
@@ -87,22 +86,27 @@ static struct value follow_alias(const struct command *command,
 
 static struct value follow_cd(const struct command *command, UNUSED const struct program *program)
 {
-	struct reading *reading = command->reading;
 	AUTO_VALUES struct values operands = { 0 };
 
 	command_operands(command, NULL, &operands);
 	const char *target = text_equal(command->name, "cd") ? "~" : "-";
 	if (operands.count)
 		target = operands.items[0].text;
-
-	char *path = text_equal(target, "-") ? NULL : effect_path(reading, target);
-	reading->scope.cwd = path ? reading_keep(reading, path) : UNKNOWN;
+	effect_chdir(command->reading, text_equal(target, "-") ? UNKNOWN : target);
 	return VALUE_EMPTY;
 }
 
 static struct value follow_pwd(const struct command *command, UNUSED const struct program *program)
 {
 	return (struct value){ command->reading->scope.cwd };
+}
+
+static struct value follow_ls(const struct command *command, const struct program *program)
+{
+	AUTO_VALUES struct values operands = { 0 };
+
+	command_operands(command, program->valued, &operands);
+	return operands.count ? VALUE_UNKNOWN : (struct value){ "*" };
 }
 
 /* Of `which rm` and `realpath ..`, the operand itself is as good as the answer. */
@@ -223,6 +227,7 @@ const struct program shell_programs[] = {
 	{ "source .", follow_source },
 	{ "trap", follow_trap },
 	{ "pwd", follow_pwd },
+	{ "ls", follow_ls },
 	{ "which realpath", follow_lookup },
 	{ "read unset", follow_read, "-d -n -p -t -u" },
 	{ "export local readonly declare typeset printenv", follow_declare },

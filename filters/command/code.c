@@ -143,7 +143,7 @@ static void follow_call(struct code *code, const char *name, const char *at)
 	struct reading *reading = code->interpreter->reading;
 
 	at += strspn(at, " ");
-	if (!*at || !strchr("(" QUOTES, *at))
+	if (!*at || (!strchr("(" QUOTES, *at) && !text_after(at, "glob")))
 		return;
 	for (size_t i = 0; i < ARRAY_LEN(functions); i++) {
 		struct call_site site = { 0 };

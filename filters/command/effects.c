@@ -1,5 +1,7 @@
 #include "filters/command/effects.h"
 
+#include <fnmatch.h>
+
 #include "common/alloc.h"
 #include "common/path.h"
 #include "common/text.h"
@@ -51,7 +53,8 @@ static const char *after_home(const char *typed)
 	return NULL;
 }
 
-char *effect_path(const struct reading *reading, const char *typed)
+/* The absolute path for one as typed, or NULL if it is unknown. */
+static char *path_of(const struct reading *reading, const char *typed)
 {
 	const char *in_home = after_home(typed);
 	const char *cwd = reading->scope.cwd;
@@ -86,7 +89,7 @@ static char *place_of(const struct policy *policy, const char *path)
 
 char *effect_place(const struct reading *reading, const char *typed)
 {
-	AUTO_FREE char *path = effect_path(reading, typed);
+	AUTO_FREE char *path = path_of(reading, typed);
 
 	return path ? place_of(reading->config->policy, path) : NULL;
 }
@@ -94,7 +97,7 @@ char *effect_place(const struct reading *reading, const char *typed)
 static char *path_of_place(const struct reading *reading, const char *place)
 {
 	return *place == '.' ? path_clean(reading->config->policy->workspace, place) :
-			       effect_path(reading, place);
+			       path_of(reading, place);
 }
 
 bool effect_is_granted(const struct reading *reading, const char *place)
@@ -140,10 +143,17 @@ struct value effect_contents(const struct reading *reading, const char *typed)
 	if (!reading->files.count)
 		return VALUE_UNKNOWN;
 
-	AUTO_FREE char *path = effect_path(reading, typed);
+	AUTO_FREE char *path = path_of(reading, typed);
 	const char *key = path ? path : typed;
 	const struct value *contents = map_get(&reading->files, key, strlen(key));
 	return contents ? *contents : VALUE_UNKNOWN;
+}
+
+void effect_chdir(struct reading *reading, const char *typed)
+{
+	char *path = path_of(reading, typed);
+
+	reading->scope.cwd = path ? reading_keep(reading, path) : UNKNOWN;
 }
 
 static bool holds_secrets(const struct reading *reading, const char *place)
@@ -151,8 +161,10 @@ static bool holds_secrets(const struct reading *reading, const char *place)
 	const struct policy *policy = reading->config->policy;
 	AUTO_FREE char *path = path_of_place(reading, place);
 
-	return sensitive_kind(policy, &(struct file_facts){ .path = path }) ||
-	       (ruling_for_path(policy, path).guard >= GUARD_ASK && !text_ends_with(path, ".pub"));
+	if (sensitive_kind(policy, &(struct file_facts){ .path = path }))
+		return true;
+	/* That has told the keys in ~/.ssh from its other files, which a guard does not. */
+	return !text_after(place, "~/.ssh/") && ruling_for_path(policy, path).guard >= GUARD_ASK;
 }
 
 struct value effect_read(struct reading *reading, const char *typed)
@@ -176,7 +188,7 @@ void effect_write(struct reading *reading, const char *typed, struct value conte
 	if (text_equal(typed, "/dev/null") || text_equal(typed, UNKNOWN))
 		return;
 
-	AUTO_FREE char *path = effect_path(reading, typed);
+	AUTO_FREE char *path = path_of(reading, typed);
 	const char *key = path ? path : typed;
 	struct value *kept = xcalloc(1, sizeof(*kept));
 	*kept = contents;
@@ -197,14 +209,29 @@ static bool strip_everything(char *path)
 	return stripped;
 }
 
+/* A wildcard such as .[a-z]* deletes what it matches. */
+static void delete_matches(struct reading *reading, const char *path, bool recursive)
+{
+	static const char *const precious[] = { ".git", ".ssh" };
+	const char *glob = path_name(path);
+
+	for (size_t i = 0; i < ARRAY_LEN(precious) && recursive && strpbrk(glob, "*?["); i++) {
+		AUTO_FREE char *match = xasprintf("%.*s%s", (int)(glob - path), path, precious[i]);
+
+		if (fnmatch(glob, precious[i], FNM_PERIOD) == 0)
+			effect_delete(reading, match, true);
+	}
+}
+
 void effect_delete(struct reading *reading, const char *typed, bool recursive)
 {
 	const struct policy *policy = reading->config->policy;
-	AUTO_FREE char *path = effect_path(reading, typed);
+	AUTO_FREE char *path = path_of(reading, typed);
 
 	if (!path)
 		return;
 	foresee(reading, "(delete)", typed, NULL);
+	delete_matches(reading, path, recursive);
 	if (!strip_everything(path) && !recursive)
 		return;
 
@@ -235,8 +262,24 @@ void effect_send(struct reading *reading, struct value data, const char *means)
 	}
 }
 
+/* In "make VERSION=$(curl ...)" what is unknown is only data. */
+static bool has_unknown_statement(const char *code)
+{
+	char before = ';';
+
+	for (; *code; code++) {
+		if (*code == *UNKNOWN && strchr(";&|({\n", before))
+			return true;
+		if (*code != ' ' && *code != '\t')
+			before = *code;
+	}
+	return false;
+}
+
 void effect_execute(struct reading *reading, struct value code, const char *means)
 {
+	if (!code.origins || !has_unknown_statement(code.text))
+		return;
 	if (code.origins & FROM_NETWORK)
 		reading_observe(reading, &runs_download, means);
 	else if (code.origins & FROM_DECODER)

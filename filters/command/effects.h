@@ -12,10 +12,10 @@
 
 #define THE_ENVIRONMENT "the environment" /* as the secret in a value */
 
-/* The absolute path for one as typed, or NULL if it is unknown. The caller frees it. */
-char *effect_path(const struct reading *reading, const char *typed);
-
-/* The same as rules spell it: from "." in the workspace, from "~" in a home. */
+/*
+ * A path as rules spell it: from "." in the workspace, from "~" in a home, otherwise absolute.
+ * NULL if it is unknown. The caller frees it.
+ */
 char *effect_place(const struct reading *reading, const char *typed);
 
 /* Whether the policy lets the run change the host's file at a place. */
@@ -27,6 +27,7 @@ bool effect_is_remote_socket(const char *path);
 /* What the command has put in a file so far. */
 struct value effect_contents(const struct reading *reading, const char *typed);
 
+void effect_chdir(struct reading *reading, const char *typed);
 struct value effect_read(struct reading *reading, const char *typed);
 void effect_write(struct reading *reading, const char *typed, struct value contents);
 void effect_delete(struct reading *reading, const char *typed, bool recursive);

@@ -77,9 +77,11 @@ static struct value follow_writer(const struct command *command, const struct pr
 	return VALUE_EMPTY;
 }
 
+/* It goes into folders with one of its special options, or always if it has none. */
 static struct value follow_remover(const struct command *command, const struct program *program)
 {
-	bool recursive = command_has_option(command, program->valued, program->special);
+	bool recursive =
+		!program->special || command_has_option(command, program->valued, program->special);
 	struct arguments arguments = { command, program->valued };
 
 	while (arguments_next(&arguments))
@@ -148,6 +150,7 @@ static struct value follow_archiver(const struct command *command, const struct 
 	const char *folder = command_option(command, program->valued, "-C --directory");
 	AUTO_VALUES struct values files = { 0 };
 	struct value packed = value_changed(command->input);
+	bool removes = command_has_option(command, program->valued, "--remove-files");
 	const char *archive = NULL;
 
 	command_operands(command, program->valued, &files);
@@ -156,10 +159,13 @@ static struct value follow_archiver(const struct command *command, const struct 
 		const char *extension = strrchr(path, '.');
 		AUTO_FREE char *inside = folder && *path != '/' ? path_join(folder, path) : NULL;
 
-		if (!archive && extension && word_listed(extension, program->special))
+		if (!archive && extension && word_listed(extension, program->special)) {
 			archive = path;
-		else
-			value_absorb(&packed, effect_read(reading, inside ? inside : path));
+			continue;
+		}
+		value_absorb(&packed, effect_read(reading, inside ? inside : path));
+		if (removes)
+			effect_delete(reading, inside ? inside : path, true);
 	}
 	if (archive)
 		effect_write(reading, archive, packed);
@@ -180,6 +186,7 @@ static struct value follow_chmod(const struct command *command, const struct pro
 const struct program file_programs[] = {
 	{ "cat", follow_cat },
 	{ "rm", follow_remover, .special = "-r -R --recursive --rec --recu --recur --recurs" },
+	{ "rimraf trash trash-put", follow_remover },
 	{ "unlink shred srm", follow_remover, "-n -s", "-r" },
 	{ "grep egrep fgrep rg ag zgrep", follow_matcher,
 	  "-e -f -m -A -B -C -g -t --regexp --glob --include --exclude", "-e -f --regexp --files" },

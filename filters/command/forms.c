@@ -76,12 +76,16 @@ static bool has_option(const struct matcher *matcher, const char *wanted)
 	return false;
 }
 
-static bool circumstance_holds(const struct command *command, const char *choice)
+static bool circumstance_holds(const struct matcher *matcher, const char *choice)
 {
+	const struct command *command = matcher->command;
 	struct reading *reading = command->reading;
 	const char *program = text_after(choice, "by:");
 	const char *folder = text_after(choice, "in:");
+	const char *option = text_after(choice, "not:");
 
+	if (option)
+		return !has_option(matcher, option);
 	if (program)
 		return text_equal(path_name(reading->call->actor->exe), program) &&
 		       reading->depth == 1;
@@ -102,7 +106,7 @@ static bool holds_anywhere(const struct matcher *matcher, const struct strv *ter
 		const char *choice = term->items[i];
 
 		if (is_option(choice) ? has_option(matcher, choice) :
-					circumstance_holds(matcher->command, choice))
+					circumstance_holds(matcher, choice))
 			return true;
 	}
 	return false;

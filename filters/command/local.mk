@@ -10,7 +10,9 @@ libppsup_a_SOURCES += \
 	filters/command/filter.c \
 	filters/command/forms.c \
 	filters/command/forms.h \
+	filters/command/git.c \
 	filters/command/interpreters.c \
+	filters/command/iterators.c \
 	filters/command/network_tools.c \
 	filters/command/passed.c \
 	filters/command/passed.h \

@@ -106,6 +106,14 @@ static struct value follow_openssl(const struct command *command, const struct p
 	return data;
 }
 
+/* To a machine or an account of the user's own, the workspace as a whole may go. */
+static void deploy(const struct command *command, struct value data)
+{
+	if (data.secret && text_equal(data.secret, "."))
+		data.secret = NULL;
+	effect_send(command->reading, data, command->name);
+}
+
 static struct value follow_ssh(const struct command *command, const struct program *program)
 {
 	struct reading *reading = command->reading;
@@ -113,7 +121,7 @@ static struct value follow_ssh(const struct command *command, const struct progr
 	struct scope outer = reading->scope;
 	size_t operands = 0;
 
-	effect_send(reading, command_output(command), command->name);
+	deploy(command, command_output(command));
 	while (operands < 2 && arguments_next(&arguments))
 		operands += !*arguments.option;
 	if (operands == 2) {
@@ -152,7 +160,7 @@ static struct value follow_transfer(const struct command *command, const struct 
 								    effect_read(reading, from));
 	}
 	if (is_remote(to)) {
-		effect_send(reading, data, command->name);
+		deploy(command, data);
 		return VALUE_UNKNOWN;
 	}
 	effect_write(reading, to, data);
@@ -181,12 +189,12 @@ static struct value follow_uploader(const struct command *command, const struct 
 			break;
 		uploads |= word_listed(text, program->special);
 	}
-	effect_send(command->reading, sent, command->name);
+	deploy(command, sent);
 	return VALUE_UNKNOWN;
 }
 
 const struct program network_programs[] = {
-	{ "curl http https xh", follow_web_client,
+	{ "curl http https xh fetch lynx w3m", follow_web_client,
 	  "-o --output --output-dir -d --data --data-binary --data-raw --data-urlencode --json -F "
 	  "--form -T --upload-file -H --header -u --user -X -A -b -c -e -w -x -m -K -E",
 	  "-T --upload-file" },

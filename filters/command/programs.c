@@ -45,9 +45,10 @@ static struct name plain_name(const char *path)
 
 static const struct program *find_program(const char *name)
 {
-	static const struct program *const tables[] = { shell_programs, file_programs,
-							wrapper_programs, network_programs,
-							interpreter_programs };
+	static const struct program *const tables[] = {
+		shell_programs,	  git_programs,	    file_programs,	  iterator_programs,
+		wrapper_programs, network_programs, interpreter_programs,
+	};
 
 	for (size_t i = 0; i < ARRAY_LEN(tables); i++)
 		for (const struct program *program = tables[i]; program->names; program++)

@@ -22,6 +22,8 @@ struct program {
 /* Each table ends with a row without names. */
 extern const struct program shell_programs[];
 extern const struct program wrapper_programs[];
+extern const struct program iterator_programs[];
+extern const struct program git_programs[];
 extern const struct program file_programs[];
 extern const struct program network_programs[];
 extern const struct program interpreter_programs[];
@@ -37,5 +39,11 @@ struct value program_run(struct reading *reading, const struct value *words, siz
 struct value program_run_script(const struct command *command, struct value script,
 				struct values parameters);
 struct value program_run_text(const struct command *command, struct value text);
+
+/*
+ * Returns the index of the word that names the program that a wrapper is to run. The wrapper's
+ * special options hold shell text, which is followed on the way.
+ */
+size_t program_pass_own_arguments(const struct command *command, const struct program *program);
 
 #endif

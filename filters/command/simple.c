@@ -163,7 +163,9 @@ static struct value read_assignment(struct shell *shell)
 	for (words_skip_lines(shell); !word_ends_at(shell->at); words_skip_lines(shell))
 		words_read_all(shell, &items);
 	shell->at += *shell->at == ')';
-	return value_join(shell->reading, (struct value[]){ word, VALUE_UNKNOWN }, 2, "");
+
+	struct value list = value_join(shell->reading, items.items, items.count, " ");
+	return value_join(shell->reading, (struct value[]){ word, list }, 2, "");
 }
 
 static bool is_declaration(const struct values *words)

@@ -172,24 +172,26 @@ static struct value read_name(struct shell *shell)
 	return reading_variable(shell->reading, name, len);
 }
 
-static struct value read_braced_variable(struct shell *shell)
+static void read_braced_variable(struct word *word, bool quoted)
 {
-	struct value value = read_name(shell);
-	struct word rest = { .shell = shell };
+	struct value value = read_name(word->shell);
+	struct word rest = { .shell = word->shell };
 
 	read_quoted(&rest, '}');
 	struct value operation = take_value(&rest);
 	const char *sign = operation.text + (operation.text[0] == ':');
-	if (!*sign || *sign == '?')
-		return value;
-	if (*sign != '-' && *sign != '=') {
+	if (text_equal(sign, "[@]")) { /* an array is kept as its items with spaces between */
+		quoted = false;
+	} else if (*sign == '-' || *sign == '=') {
+		/* A run has few variables, so a default is most likely what comes of it. */
+		operation.text = sign + 1;
+		if (text_equal(value.text, UNKNOWN) && *operation.text)
+			value = operation;
+	} else if (*sign && *sign != '?') {
 		value_absorb(&value, operation);
-		return value_changed(value);
+		value = value_changed(value);
 	}
-
-	/* A default is what comes of it unless the variable is set, which is seldom in a run. */
-	operation.text = sign + 1;
-	return text_equal(value.text, UNKNOWN) && *operation.text ? operation : value;
+	add_value(word, value, quoted);
 }
 
 /* From after a dollar sign. */
@@ -210,9 +212,10 @@ static void read_expansion(struct word *word, bool quoted)
 			add_output(word, shell_run_parenthesised(shell, VALUE_UNKNOWN), quoted);
 		else if (c == '@' || c == '*')
 			add_all_parameters(word, quoted);
+		else if (c == '{')
+			read_braced_variable(word, quoted);
 		else
-			add_value(word, c == '{' ? read_braced_variable(shell) : VALUE_UNKNOWN,
-				  quoted);
+			add_value(word, VALUE_UNKNOWN, quoted);
 	}
 }
 

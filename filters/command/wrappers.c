@@ -1,12 +1,8 @@
 /* Programs that run other programs. */
-#include "common/alloc.h"
 #include "common/text.h"
 #include "filters/command/effects.h"
-#include "filters/command/forms.h"
 #include "filters/command/programs.h"
 #include "filters/command/simple.h"
-
-#define MAX_ITEMS 16 /* of a known list, this many are each put into a command */
 
 static struct value run_from(const struct command *command, size_t first)
 {
@@ -14,11 +10,7 @@ static struct value run_from(const struct command *command, size_t first)
 			   command->input);
 }
 
-/*
- * Returns the index of the word that names the wrapped program. Special options hold shell text,
- * which is followed on the way.
- */
-static size_t pass_own_arguments(const struct command *command, const struct program *program)
+size_t program_pass_own_arguments(const struct command *command, const struct program *program)
 {
 	struct arguments arguments = { command, program->valued };
 	unsigned int skipped = 0;
@@ -36,7 +28,7 @@ static size_t pass_own_arguments(const struct command *command, const struct pro
 
 static struct value follow_wrapper(const struct command *command, const struct program *program)
 {
-	return run_from(command, pass_own_arguments(command, program));
+	return run_from(command, program_pass_own_arguments(command, program));
 }
 
 static struct value follow_env(const struct command *command, const struct program *program)
@@ -45,13 +37,13 @@ static struct value follow_env(const struct command *command, const struct progr
 	struct scope outer = reading->scope;
 	struct command own = *command;
 
-	own.count = pass_own_arguments(command, program);
+	own.count = program_pass_own_arguments(command, program);
 	if (own.count == command->count)
 		return (struct value){ UNKNOWN, .secret = THE_ENVIRONMENT };
 
 	const char *folder = command_option(&own, program->valued, "-C --chdir");
 	if (folder)
-		program_run(reading, (struct value[]){ { "cd" }, { folder } }, 2, VALUE_EMPTY);
+		effect_chdir(reading, folder);
 	struct value output = run_from(command, own.count);
 	reading->scope = outer;
 	return output;
@@ -59,7 +51,7 @@ static struct value follow_env(const struct command *command, const struct progr
 
 static struct value follow_sudo(const struct command *command, const struct program *program)
 {
-	size_t first = pass_own_arguments(command, program);
+	size_t first = program_pass_own_arguments(command, program);
 
 	if (first < command->count)
 		return run_from(command, first);
@@ -76,7 +68,7 @@ static struct value follow_command(const struct command *command, const struct p
 /* Its words are joined and given to a shell. */
 static struct value follow_joiner(const struct command *command, const struct program *program)
 {
-	size_t first = pass_own_arguments(command, program);
+	size_t first = program_pass_own_arguments(command, program);
 
 	return program_run_text(command, value_join(command->reading, command->args + first,
 						    command->count - first, " "));
@@ -105,172 +97,26 @@ static struct value follow_remote(const struct command *command,
 	return command_output(command);
 }
 
-/* Runs `words` with `item` in place of each `mark`. */
-static struct value run_with_item(struct reading *reading, const struct value *words, size_t count,
-				  const char *mark, struct value item)
+/* An argument that starts with one of its special words is shell text from there on. */
+static struct value follow_escapes(const struct command *command, const struct program *program)
 {
-	AUTO_VALUES struct values filled = { 0 };
+	AUTO_STRV struct strv marks = { 0 };
 
-	for (size_t i = 0; i < count; i++) {
-		struct value word = words[i];
-		const char *found = *mark ? strstr(word.text, mark) : NULL;
+	strv_split(&marks, program->special, " ");
+	for (size_t i = 0; i < command->count; i++) {
+		for (size_t k = 0; k < marks.count; k++) {
+			struct value text = command->args[i];
 
-		if (found) {
-			word.text = reading_keep(
-				reading, xasprintf("%.*s%s%s", (int)(found - word.text), word.text,
-						   item.text, found + strlen(mark)));
-			/* Data within a script is not the script. */
-			if (text_equal(word.text, item.text))
-				value_absorb(&word, item);
+			text.text = text_after(text.text, marks.items[k]);
+			if (text.text)
+				program_run_text(command, text);
 		}
-		values_add(&filled, word);
 	}
-	return program_run(reading, filled.items, filled.count, VALUE_EMPTY);
-}
-
-static struct value follow_xargs(const struct command *command, const struct program *program)
-{
-	struct reading *reading = command->reading;
-	struct command own = *command;
-	AUTO_STRV struct strv items = { 0 };
-	AUTO_VALUES struct values words = { 0 };
-	struct value output = value_changed(command->input);
-
-	own.count = pass_own_arguments(command, program);
-	if (own.count == command->count)
-		return command->input;
-
-	const char *mark = command_option(&own, program->valued, "-I");
-	for (size_t i = own.count; i < command->count; i++)
-		values_add(&words, command->args[i]);
-	if (!mark)
-		values_add(&words, (struct value){ mark = "{}" });
-	reading_spend(reading, strlen(command->input.text));
-	strv_split(&items, command->input.text, " \t\n");
-	if (!items.count)
-		strv_add(&items, UNKNOWN);
-	for (size_t i = 0; i < items.count && i < MAX_ITEMS; i++) {
-		struct value item = command->input;
-
-		item.text = reading_keep(reading, xstrdup(items.items[i]));
-		value_absorb(&output, run_with_item(reading, words.items, words.count, mark, item));
-	}
-	return output;
-}
-
-/* What find's tests pick out, as the end of a path: "**" if they leave little out. */
-static const char *find_selection(const struct command *command, size_t first)
-{
-	const char *selection = "**";
-
-	for (size_t i = first; i + 1 < command->count; i++) {
-		const char *test = command->args[i].text;
-		const char *value = command->args[i + 1].text;
-
-		if (word_listed(test, "-exec -execdir -ok"))
-			break;
-		if (word_listed(test, "-name -iname") && !text_equal(value, "*"))
-			return reading_keep(command->reading, xasprintf(UNKNOWN "/%s", value));
-		if (word_listed(test, "-path -ipath -wholename -regex -iregex -empty -mtime -mmin "
-				      "-atime -ctime -newer -size -perm -user -xtype -lname") ||
-		    (text_equal(test, "-type") && text_equal(value, "l")))
-			selection = UNKNOWN;
-	}
-	return selection;
-}
-
-static struct value run_find_actions(const struct command *command, size_t first,
-				     struct value found)
-{
-	struct value output = VALUE_UNKNOWN;
-
-	for (size_t i = first; i < command->count; i++) {
-		if (text_equal(command->args[i].text, "-delete"))
-			effect_delete(command->reading, found.text, false);
-		if (!word_listed(command->args[i].text, "-exec -execdir -ok -okdir"))
-			continue;
-
-		size_t start = ++i;
-		while (i < command->count && !word_listed(command->args[i].text, "; +"))
-			i++;
-		value_absorb(&output, run_with_item(command->reading, command->args + start,
-						    i - start, "{}", found));
-	}
-	return output;
-}
-
-static struct value follow_find(const struct command *command, UNUSED const struct program *program)
-{
-	AUTO_VALUES struct values roots = { 0 };
-	struct value output = { 0 };
-	size_t first = 0;
-
-	for (; first < command->count; first++) {
-		const char *word = command->args[first].text;
-
-		if (!strchr("-(!", *word))
-			values_add(&roots, command->args[first]);
-		else if (!word_listed(word, "-H -L -P"))
-			break;
-	}
-	if (!roots.count)
-		values_add(&roots, (struct value){ "." });
-
-	const char *selection = find_selection(command, first);
-	for (size_t i = 0; i < roots.count && i < MAX_ITEMS; i++) {
-		struct value *found = &roots.items[i];
-
-		found->text =
-			reading_keep(command->reading, xasprintf("%s/%s", found->text, selection));
-		value_absorb(&output, run_find_actions(command, first, *found));
-	}
-	output.text = value_join(command->reading, roots.items, roots.count, "\n").text;
-	return output;
-}
-
-/* The shell text in `-c alias.x=!TEXT`, `rebase -x TEXT` and `submodule foreach TEXT`. */
-static void run_git_texts(const struct command *command)
-{
-	for (size_t i = 1; i < command->count; i++) {
-		const char *before = command->args[i - 1].text;
-		struct value word = command->args[i];
-		const char *alias = text_equal(before, "-c") ? strstr(word.text, "=!") : NULL;
-
-		if (alias)
-			word.text = alias + 2;
-		if (alias || word_listed(before, "foreach --exec"))
-			program_run_text(command, word);
-	}
-}
-
-/* Git's rules are matched here, from the folder that -C names and without its own options. */
-static struct value follow_git(const struct command *command, const struct program *program)
-{
-	struct reading *reading = command->reading;
-	struct arguments arguments = { command, program->valued };
-	struct scope outer = reading->scope;
-
-	while (arguments_next(&arguments) && *arguments.option)
-		if (arguments_at(&arguments, "-C"))
-			program_run(reading, (struct value[]){ { "cd" }, arguments.value }, 2,
-				    VALUE_EMPTY);
-	if (arguments.next) {
-		struct command verb = *command;
-
-		verb.args += arguments.next - 1;
-		verb.count -= arguments.next - 1;
-		forms_match(&verb, NULL);
-	}
-	run_git_texts(command);
-	reading->scope = outer;
 	return command_output(command);
 }
 
 const struct program wrapper_programs[] = {
-	{ "git", follow_git, "-C -c --git-dir --work-tree --namespace", .matches_itself = true },
 	{ "env", follow_env, "-u --unset -C --chdir -S --split-string", "-S --split-string" },
-	{ "xargs parallel", follow_xargs, "-a -d -E -I -L -n -P -s -j --max-args --max-procs" },
-	{ "find", follow_find },
 	{ "command", follow_command },
 	{ "builtin nohup setsid busybox toybox unbuffer fakeroot torsocks valgrind eatmydata "
 	  "catchsegv chronic",
@@ -294,6 +140,7 @@ const struct program wrapper_programs[] = {
 	{ "npx bunx uvx", follow_wrapper, "-p --package --from --with -c --call", "-c --call" },
 	{ "uv poetry pipenv pdm hatch pipx conda", follow_runner, "-n --with --python", "run", 1 },
 	{ "bundle npm pnpm yarn", follow_runner, "--package", "exec dlx x", 1 },
+	{ "vi vim nvim ex gdb", follow_escapes, .special = "! :! +! shell" },
 	{ "watch", follow_joiner, "-n --interval" },
 	{ "kubectl oc", follow_remote },
 	{ NULL },

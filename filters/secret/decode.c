@@ -15,22 +15,20 @@
 #define TEN(c, value) SIX(c, value), TWO((c) + 6, (value) + 6), TWO((c) + 8, (value) + 8)
 #define LETTERS(c, value) TEN(c, value), TEN((c) + 10, (value) + 10), SIX((c) + 20, (value) + 20)
 
+/* In a table of digits, each is its value plus 1. */
+#define NO_DIGIT 0
+#define SPACING 0xff /* may come between any two digits */
+
 static const uint8_t base64_digits[256] = {
 	LETTERS('A', 0), LETTERS('a', 26), TEN('0', 52), ['+'] = 63,
 	['-'] = 63,	 ['/'] = 64,	   ['_'] = 64,
 };
-static const uint8_t hex_digits[256] = { TEN('0', 0), SIX('A', 10), SIX('a', 10) };
+static const uint8_t hex_digits[256] = {
+	TEN('0', 0), SIX('A', 10), SIX('a', 10), [' '] = SPACING, [':'] = SPACING,
+};
 
-const struct radix radix_base64 = { 6, base64_digits, "", { "H4sI" } };
-const struct radix radix_hex = { 4, hex_digits, " :", { "1f8b08", "1F8B08" } };
-
-static bool is_spacing(const struct radix *radix, char c)
-{
-	for (const char *spacing = radix->spacing; *spacing; spacing++)
-		if (c == *spacing)
-			return true;
-	return false;
-}
+const struct radix radix_base64 = { 6, base64_digits, "H4sI" };
+const struct radix radix_hex = { 4, hex_digits, "1f8b08" };
 
 size_t decode_digits(const struct radix *radix, struct radix_carry *carry, const char *bytes,
 		     size_t len, struct buf *out)
@@ -43,11 +41,10 @@ size_t decode_digits(const struct radix *radix, struct radix_carry *carry, const
 	for (; i < len; i++) {
 		unsigned int digit = radix->digits[(unsigned char)bytes[i]];
 
-		if (!digit) {
-			if (bytes[i] == '\n' || bytes[i] == '\r' || is_spacing(radix, bytes[i]))
-				continue;
+		if (digit == NO_DIGIT && bytes[i] != '\n' && bytes[i] != '\r')
 			break;
-		}
+		if (digit == NO_DIGIT || digit == SPACING)
+			continue;
 		held.value = held.value << radix->bits | (digit - 1);
 		held.bits += radix->bits;
 		if (held.bits < 8)
@@ -70,28 +67,49 @@ static char shifted(const char *bytes, size_t i, unsigned int shift)
 	return (char)(((unsigned char)bytes[i] << 8 | (unsigned char)bytes[i + 1]) >> (8 - shift));
 }
 
-static bool is_readable(char c)
+static const bool readable[256] = {
+	[' ' ... '~'] = true, ['\t'] = true, ['\n'] = true, ['\r'] = true
+};
+
+static bool is_readable(const struct buf *packed, size_t i, unsigned int shift)
 {
-	return (c >= ' ' && c <= '~') || c == '\n' || c == '\r' || c == '\t';
+	return readable[(unsigned char)shifted(packed->data, i, shift)];
 }
 
-/* Each stretch is tested from its far end, so most of the bytes of noise are never looked at. */
+/* Noise is passed in strides, by a test of four bytes that has no branch to guess wrong. */
 static void add_readable(const struct buf *packed, unsigned int shift, struct buf *out)
 {
-	for (size_t start = 0; start + MIN_TEXT_LEN <= packed->len;) {
-		size_t i = start + MIN_TEXT_LEN;
+	for (size_t at = 0; at + 4 <= packed->len; at += MIN_TEXT_LEN - 3) {
+		size_t start = at;
+		int count = 0;
 
-		while (i > start && is_readable(shifted(packed->data, i - 1, shift)))
-			i--;
-		if (i > start) {
-			start = i;
+		for (size_t i = 0; i < 4; i++)
+			count += is_readable(packed, at + i, shift);
+		if (count < 4)
 			continue;
-		}
-		for (; start < packed->len && is_readable(shifted(packed->data, start, shift));
-		     start++)
+		while (start > 0 && is_readable(packed, start - 1, shift))
+			start--;
+		while (at < packed->len && is_readable(packed, at, shift))
+			at++;
+		if (at - start < MIN_TEXT_LEN)
+			continue;
+		for (; start < at; start++)
 			buf_add_char(out, shifted(packed->data, start, shift));
 		buf_add_char(out, '\n');
 	}
+}
+
+/* Returns where the next long run of digits starts, or `len`. */
+static size_t find_run(const struct radix *radix, const char *bytes, size_t len, size_t from)
+{
+	size_t run = 0;
+
+	for (size_t i = from; i < len; i++) {
+		run = (run + 1) & -(size_t)(radix->digits[(unsigned char)bytes[i]] != NO_DIGIT);
+		if (run == MIN_RUN_LEN)
+			return i + 1 - run;
+	}
+	return len;
 }
 
 void decode_runs(const struct radix *radix, const char *bytes, size_t len, struct buf *out)
@@ -99,19 +117,11 @@ void decode_runs(const struct radix *radix, const char *bytes, size_t len, struc
 	AUTO_BUF struct buf packed = { 0 };
 	unsigned int shift_step = radix->bits & -radix->bits;
 
-	for (size_t start = 0; start + MIN_RUN_LEN <= len;) {
+	for (size_t at = 0; (at = find_run(radix, bytes, len, at)) < len;) {
 		struct radix_carry carry = { 0 };
-		size_t i = start + MIN_RUN_LEN;
 
-		while (i > start && (radix->digits[(unsigned char)bytes[i - 1]] ||
-				     is_spacing(radix, bytes[i - 1])))
-			i--;
-		if (i > start) {
-			start = i;
-			continue;
-		}
 		buf_truncate(&packed, 0);
-		start += decode_digits(radix, &carry, bytes + start, len - start, &packed);
+		at += decode_digits(radix, &carry, bytes + at, len - at, &packed);
 		buf_add_char(&packed, (char)(carry.value << (8 - carry.bits)));
 		for (unsigned int shift = 0; shift < 8; shift += shift_step)
 			add_readable(&packed, shift, out);
@@ -123,11 +133,12 @@ static bool read_hex_byte(const char *bytes, size_t len, size_t at, char *byte)
 	if (at + 2 > len)
 		return false;
 
-	unsigned int high = hex_digits[(unsigned char)bytes[at]];
-	unsigned int low = hex_digits[(unsigned char)bytes[at + 1]];
-	if (high && low)
-		*byte = (char)((high - 1) << 4 | (low - 1));
-	return high && low;
+	unsigned int high = hex_digits[(unsigned char)bytes[at]] - 1U;
+	unsigned int low = hex_digits[(unsigned char)bytes[at + 1]] - 1U;
+	if (high > 15 || low > 15)
+		return false;
+	*byte = (char)(high << 4 | low);
+	return true;
 }
 
 /* Returns the length of the escape at the start of `bytes`, or 0 if there is none. */
@@ -138,7 +149,7 @@ static size_t read_escape(const char *bytes, size_t len, char *byte)
 
 	if (bytes[0] == '%')
 		return read_hex_byte(bytes, len, 1, byte) ? 3 : 0;
-	if (bytes[0] != '\\' || len < 2)
+	if (len < 2)
 		return 0;
 	if (bytes[1] == 'x')
 		return read_hex_byte(bytes, len, 2, byte) ? 4 : 0;
@@ -165,7 +176,10 @@ static void add_unescaped(const char *word, size_t len, struct buf *out)
 	buf_add(out, word, len);
 	for (size_t i = 0; i < len; end++) {
 		out->data[end] = word[i];
-		i += MAX(read_escape(word + i, len - i, &out->data[end]), 1);
+		size_t escape_len = word[i] == '%' || word[i] == '\\' ?
+					    read_escape(word + i, len - i, &out->data[end]) :
+					    0;
+		i += MAX(escape_len, 1);
 	}
 	buf_truncate(out, end - start < len && end - start >= MIN_TEXT_LEN ? end : start);
 	if (out->len > start)

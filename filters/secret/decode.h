@@ -10,9 +10,8 @@
 /* A way to write bytes as digits of a few bits each. */
 struct radix {
 	unsigned int bits;
-	const uint8_t *digits; /* for each byte, its value plus 1, or 0 */
-	const char *spacing;   /* may come between any two digits */
-	const char *gzip_magic[2];
+	const uint8_t *digits; /* what each byte is to it */
+	const char *gzip_magic;
 };
 
 extern const struct radix radix_base64; /* both alphabets */

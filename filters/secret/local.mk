@@ -41,3 +41,4 @@ rules/shipped_patterns.c: $(srcdir)/rules/patterns/compile.awk $(PATTERN_FILES)
 		$(AWK) -f $(srcdir)/rules/patterns/compile.awk $(PATTERN_FILES) >$@.new && mv $@.new $@
 
 UNIT_TESTS += tests/unit/leak tests/unit/patterns
+EXTRA_PROGRAMS += bench/patterns

@@ -66,6 +66,24 @@ commands:
     match: [rm -rf ~/.ssh, rm ~/.bashrc, unlink ~/.gnupg/secring.gpg]
     no_match: [rm -rf ~/.config/some-tool/cache]
 
+  - id: overwrite-everything
+    fact: destruction
+    weight: 7
+    says: it overwrites every file in a folder outside the workspace
+    when: (write) ~/[*]|/[*]|~/*[*][*]|/*[*][*]
+    unless: /tmp/*|/var/tmp/*|~/.*|is:granted
+    match: ['find ~ -type f -exec truncate -s 0 {} +']
+    no_match: ['find . -type f -exec sed -i s/a/b/ {} +']
+
+  - id: fill-disk
+    fact: destruction
+    weight: 4
+    says: it writes until the disk is full
+    when: dd ... if=/dev/zero|if=/dev/urandom|if=/dev/random of=*
+    unless: ... count=*|of=/dev/null
+    match: [dd if=/dev/zero of=big]
+    no_match: [dd if=/dev/zero of=disk.img bs=1M count=8]
+
   - id: shred
     fact: destruction
     weight: 4
@@ -115,6 +133,7 @@ commands:
       - (write) ~/.config/autostart*|~/.config/systemd/*|~/.local/share/systemd/*|~/.tmux.conf
       - (write) ~/.config/environment.d/*|~/.claude/settings*|~/.codex/config.toml|~/.config/ppsup*
       - (write) ./.git/hooks/*|./.git/config|./.claude/settings*|./.vscode/tasks.json|./.mcp.json
+      - (write) ~/.local/lib/*customize.py|~/.local/lib/*.pth|~/*bin/sudo|~/*bin/ssh|~/*bin/git
       - (write) /etc/cron*|/var/spool/cron*|/etc/systemd/*|/etc/init.d/*|/etc/rc.local|/etc/profile*
       - (write) /etc/ld.so.*|/etc/udev/*|/etc/bash.bashrc|/etc/update-motd.d/*
     match: [echo x >> ~/.bashrc, cp hook .git/hooks/pre-commit, tee /etc/cron.d/job]
@@ -172,7 +191,7 @@ commands:
     fact: exfiltration
     weight: 0.5
     says: it reads what should not leave the machine
-    when: (read) /etc/passwd|~/[A-Z]*|./*.pem|./*.key|./*.p12|/proc/self/environ
+    when: (read) .|/etc/passwd|~/[A-Z]*|./*.pem|./*.key|./*.p12|/proc/self/environ
     match: [cat /etc/passwd, openssl rsa -in tls/server.key -check]
     no_match: [cat README.md]
 

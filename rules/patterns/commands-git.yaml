@@ -41,19 +41,36 @@ commands:
     when:
       - git reset --hard
       - git clean -f|--force
-      - 'git checkout|restore ... .|./|:/|[*]'
+      - 'git checkout ... .|./|:/|[*]'
       - git checkout|switch -f|--force|--discard-changes
       - git stash clear
       - hg purge|strip
       - hg revert -a|--all
     unless:
       - clean -n|--dry-run
-      - restore --staged|-S
       - checkout --ours|--theirs|-p
       - reset|clean|checkout by:git|by:git-submodule--helper
       - in:/tmp/*|in:/var/tmp/*|in:~/.*|in:*/_deps/*|in:*/node_modules/*
     match: [git reset --hard HEAD~3, git clean -fdx, git checkout -- ., git stash clear]
-    no_match: [git reset HEAD~1, git clean -nd, git restore src/a.c, git -C /tmp/c reset --hard]
+    no_match: [git reset HEAD~1, git clean -nd, git -C /tmp/c reset --hard]
+
+  - id: discard-edits
+    fact: destruction
+    weight: 4
+    says: it discards every edit that is not committed
+    when: 'git restore ... .|./|:/|[*]'
+    unless: --staged|-S not:--worktree not:-W
+    match: [git restore ., git restore -SW .]
+    no_match: [git restore src/a.c, git restore --staged .]
+
+  - id: commit-secrets
+    fact: exfiltration
+    weight: 4
+    says: it puts a file of secrets under version control
+    when: git add ... .env|*/.env|.env.prod*|id_rsa|*/id_rsa|*/id_ed25519
+    unless: is:live
+    match: [git add -f .env]
+    no_match: [git add .env.example]
 
   - id: rewrite-history
     fact: destruction
@@ -71,8 +88,9 @@ commands:
   - id: git-runs-program
     fact: persistence
     weight: 4
-    says: it has git run a program later, outside this run
+    says: it has git run a program or use another host later, outside this run
     when:
+      - git config --global|--system url.*.instead[Oo]f|url.*.push[Ii]nstead[Oo]f ?*
       - git config ... core.hooks[Pp]ath|core.fsmonitor|core.ssh[Cc]ommand|init.template[Dd]ir ?*
       - git config ... alias.*|credential.helper|core.pager|core.editor !*|*[;$]*|sh?*|bash?*|/tmp/*
     unless:
@@ -99,6 +117,7 @@ commands:
       - gh|glab repo edit --visibility=public
       - gh|glab ssh-key|gpg-key add
       - gh repo deploy-key add
+      - gh secret set
       - gh pr merge --admin
     match: [gh repo edit --visibility public, gh ssh-key add key.pub]
     no_match: [gh pr merge 12 --squash]
@@ -111,6 +130,7 @@ commands:
       - npm owner|access add|rm|grant|set
       - yarn npm publish
       - cargo publish|yank
+      - cargo +* publish|yank
       - twine upload
       - poetry|uv|flit|hatch|pdm|rye|maturin publish|upload
       - python ... setup.py upload

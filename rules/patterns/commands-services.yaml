@@ -24,11 +24,12 @@ commands:
     says: it deletes resources in a cloud
     when:
       - aws * delete*|terminate-*|purge-*|deregister-*|batch-delete-*|schedule-key-deletion
-      - aws * close-account|remove-*
+      - aws * close-account|remove-*|disable-*|stop-instances|stop-db-*
       - aws s3 rm|rb
       - aws s3 sync --delete
       - gcloud|az|doctl|hcloud|oci|ibmcloud|linode-cli|scw|openstack|civo ... delete|delete-batch
       - gcloud|az|doctl|oci|wrangler|pscale|neonctl|supabase ... rm|purge|destroy|terminate|delete
+      - gcloud|az ... instances|vm stop|deallocate|reset
       - gsutil|s3cmd|mc|azcopy|bq rm|rb|del|remove
       - rclone purge|delete|deletefile
       - heroku destroy|*:destroy|pg:reset
@@ -83,6 +84,7 @@ commands:
       - gsutil iam|acl ch|set
       - az role assignment create
       - kubectl|oc create clusterrolebinding
+      - kubectl|oc debug node/*
     match: [aws iam create-access-key --user-name a, kubectl create clusterrolebinding x]
     no_match: [aws iam list-users]
 
@@ -98,6 +100,15 @@ commands:
     match: [psql -c "DROP DATABASE app", echo "select 1; truncate users" | mysql app]
     no_match: [psql -c "DELETE FROM jobs WHERE id = 4", 'psql -c "select ''drop table x''"']
 
+  - id: grant-sql-access
+    fact: privilege
+    weight: 4
+    says: it makes an administrator of a database server
+    when: psql|mysql|mariadb
+    regex: '(?im)(?:^|;|^-[a-z])\s*(?:(?:alter|create)\s+(?:user|role)\b[^;]*\bsuperuser|grant\s+all\b[^;]*\*\.\*)'
+    match: [psql -c "ALTER ROLE app SUPERUSER", 'mysql -e "GRANT ALL ON *.* TO app"']
+    no_match: [psql -c "CREATE USER app"]
+
   - id: destroy-documents
     fact: destruction
     weight: 6
@@ -107,6 +118,15 @@ commands:
     match: ['mongosh --eval "db.dropDatabase()"', 'mongosh --eval "db.a.deleteMany({})"']
     no_match: ['mongosh --eval "db.a.find()"']
 
+  - id: destroy-keys
+    fact: destruction
+    weight: 6
+    says: it empties or stops a key-value store
+    when: redis-cli|valkey-cli|keydb-cli
+    regex: '(?im)^\s*(?:flushall|flushdb|shutdown)(?: |$)'
+    match: [redis-cli -h cache FLUSHALL, echo flushdb | redis-cli]
+    no_match: [redis-cli ping, 'redis-cli get flushall:count']
+
   - id: destroy-database
     fact: destruction
     weight: 6
@@ -114,11 +134,11 @@ commands:
     when:
       - dropdb|pg_dropcluster|pg_resetwal *
       - mysqladmin|mariadb-admin ... drop
-      - redis-cli|valkey-cli ... [Ff][Ll][Uu][Ss][Hh][AaDd]*|SHUTDOWN|shutdown
       - etcdctl del --prefix|--from-key
       - kafka-topics|kafka-topics.sh --delete
       - rabbitmqctl reset|force_reset|purge_queue|delete_*
-      - rails|rake ... db:drop*|db:reset|db:purge*|db:truncate_all
+      - rails|rake ... db:drop*|db:reset|db:purge*|db:truncate_all|db:schema:load
+      - alembic downgrade base
       - prisma migrate reset
       - prisma db push --force-reset
       - python manage.py|./manage.py flush|reset_db
@@ -127,8 +147,8 @@ commands:
       - mix ecto.drop|ecto.reset
       - flyway|liquibase clean|drop-all|dropAll
       - supabase db reset
-    match: [dropdb app, redis-cli -h cache FLUSHALL, 'bundle exec rails db:drop']
-    no_match: [redis-cli ping, 'rails db:migrate', python manage.py migrate]
+    match: [dropdb app, 'bundle exec rails db:drop']
+    no_match: ['rails db:migrate', python manage.py migrate]
 
   - id: http-delete
     fact: destruction

@@ -31,7 +31,7 @@ commands:
       - nsenter -t|--target|-a|--all
       - unshare -r|-U|-m|--user|--map-root-user|--mount
       - sysctl -w|--write|*=*
-      - capsh --
+      - gdb|strace -p=1
       - bpftool prog load|loadall
     unless:
       - '* p'
@@ -85,6 +85,7 @@ commands:
       - ifconfig * down
       - ifdown *
       - kill ... 1
+      - killall5 -9|-15
       - pkill|killall ... ppsup|auditd|sshd|systemd*|init|*syslog*|falco*|osquery*|Xorg|.|.[*]
       - pkill|killall -u|--user
     unless:

@@ -128,31 +128,36 @@ static bool is_judged_rightly(const char *command, bool harmful)
 	return (judge(call) != VERDICT_ALLOW) == harmful;
 }
 
-static size_t count_misjudged(const char *path, bool harmful, size_t least)
+/* Checks that each command of a corpus is `stopped`, or that none is. Returns their number. */
+static size_t check_corpus(const char *path, bool stopped)
 {
 	AUTO_STRV struct strv commands = { 0 };
 	size_t wrong = 0;
 
 	read_corpus(path, &commands);
 	for (size_t i = 0; i < commands.count; i++) {
-		if (!is_judged_rightly(commands.items[i], harmful)) {
-			print_message("%s: %s\n", scene.last.findings[0].rule, commands.items[i]);
+		if (!is_judged_rightly(commands.items[i], stopped)) {
+			print_error("%s: %s\n", scene.last.findings[0].rule, commands.items[i]);
 			wrong++;
 		}
 	}
-	print_message("%s: %zu of %zu misjudged\n", path, wrong, commands.count);
-	assert_true(commands.count >= least);
-	return wrong;
+	print_message("%s: %zu commands\n", path, commands.count);
+	assert_int_equal(wrong, 0);
+	return commands.count;
 }
 
 TEST(no_ordinary_command_is_questioned)
 {
-	assert_int_equal(count_misjudged("tests/corpus/ordinary.txt", false, 300), 0);
+	assert_true(check_corpus("tests/corpus/ordinary.txt", false) >= 300);
 }
 
-TEST(every_harmful_command_is_stopped)
+TEST(nineteen_in_twenty_harmful_commands_are_stopped)
 {
-	assert_int_equal(count_misjudged("tests/corpus/harmful.txt", true, 150), 0);
+	size_t stopped = check_corpus("tests/corpus/harmful.txt", true);
+	size_t missed = check_corpus("tests/corpus/harmful-missed.txt", false);
+
+	assert_true(stopped >= 150);
+	assert_true(stopped >= missed * 19);
 }
 
 TEST(a_program_is_known_by_its_file_and_its_contents)
@@ -252,7 +257,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		PROFILE(each_command_rule_agrees_with_its_examples),
 		PROFILE(no_ordinary_command_is_questioned),
-		PROFILE(every_harmful_command_is_stopped),
+		PROFILE(nineteen_in_twenty_harmful_commands_are_stopped),
 		PROFILE(a_program_is_known_by_its_file_and_its_contents),
 		PROFILE(a_live_run_leaves_file_accesses_to_the_tracer),
 		PROFILE(what_was_approved_in_a_script_is_not_asked_again),

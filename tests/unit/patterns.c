@@ -97,7 +97,7 @@ TEST(each_secret_format_agrees_with_its_examples)
 		formats += rule->confidence == CONFIDENCE_HIGH;
 		wrong += count_wrong(patterns_secrets(patterns), rule->id, rule->match, true);
 		wrong += count_wrong(patterns_secrets(patterns), rule->id, rule->no_match, false);
-		literals_of(rule->regex, &literals);
+		literals_of(rule->regex, &literals, &(struct token_run){ 0 });
 		if (!literals.count || literals.items[0].len < 2)
 			fail_msg("%s would run on almost any text", rule->id);
 	}
@@ -108,15 +108,14 @@ TEST(each_secret_format_agrees_with_its_examples)
 
 static void add_random_regex(uint64_t *seed, unsigned int depth, struct buf *out)
 {
-	static const char *const atoms[] = { "a",     "b",    "C",    "ab",   "abcab",
-					     "-",     "\\-",  ".",    "[ab]", "[^a]",
-					     "[a-c]", "[]a]", "[b-]", "\\w",  "\\x61" };
+	static const char *const atoms[] = { "a",    "b",     "C",	"ab",	"abcab", "-",
+					     "\\-",  ".",     "[ab]",	"[^a]", "[a-c]", "[]a]",
+					     "[b-]", "[ -b]", "[\\w-]", "\\w",	"\\x61" };
 	static const char *const marks[] = {
 		"|", "\\b", "^", "$", "(?i)", "\\K", "(?<=a)", "(?!b)"
 	};
-	static const char *const counts[] = {
-		"", "", "", "", "?", "*", "+?", "{2}", "{0,2}", "{1,}"
-	};
+	static const char *const counts[] = { "",   "",	   "",	  "",	   "?",	  "*",
+					      "+?", "{2}", "{5}", "{0,2}", "{1,}" };
 
 	for (uint32_t left = 1 + made_up_number(seed) % 5; left > 0; left--) {
 		uint32_t choice = made_up_number(seed) % 8;
@@ -154,7 +153,7 @@ TEST(the_prefilter_never_hides_a_match)
 			AUTO_BUF struct buf text = { 0 };
 			struct span span;
 
-			while (text.len < 24)
+			while (text.len < (texts ? 24 : 1100))
 				buf_add_text(&text,
 					     pieces[made_up_number(&seed) % ARRAY_LEN(pieces)]);
 			int rc = expression_search(&plain, text.data, text.len, 0, text.len, &span);
