@@ -33,6 +33,7 @@ include supervisor/audit/local.mk
 include supervisor/broker/local.mk
 include supervisor/control/local.mk
 include supervisor/learn/local.mk
+include supervisor/probe/local.mk
 include supervisor/run/local.mk
 include supervisor/trace/local.mk
 include supervisor/view/local.mk

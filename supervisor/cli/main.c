@@ -14,13 +14,14 @@ static const struct verb *const verbs[] = {
 	&verb_log,     &verb_why,   &verb_policy,  &verb_credentials, &verb_doctor,  &verb_probe,
 };
 
+static const struct verb *const inner_verbs[] = { &verb_broker, &verb_probe_attempts };
+
 static int print_help(void)
 {
 	print_raw("ppsup runs a program with only the authority that its policy lists.\n\n"
 		  "Usage:\n  ppsup VERB [options] ...\n\nVerbs:\n");
 	for (size_t i = 0; i < ARRAY_LEN(verbs); i++)
-		if (verbs[i])
-			print_raw("  %-12s %s\n", verbs[i]->name, verbs[i]->summary);
+		print_raw("  %-12s %s\n", verbs[i]->name, verbs[i]->summary);
 	print_raw("\n'ppsup VERB --help' gives a verb's options and an example.\n");
 	return 0;
 }
@@ -37,10 +38,11 @@ static int dispatch(char **arguments, struct err *err)
 		print_raw("ppsup %s\n", PACKAGE_VERSION);
 		return 0;
 	}
-	if (text_equal(name, "broker"))
-		return verb_run(&verb_broker, arguments + 1, err);
+	for (size_t i = 0; i < ARRAY_LEN(inner_verbs); i++)
+		if (text_equal(name, inner_verbs[i]->name))
+			return verb_run(inner_verbs[i], arguments + 1, err);
 	for (size_t i = 0; i < ARRAY_LEN(verbs); i++)
-		if (verbs[i] && text_equal(name, verbs[i]->name))
+		if (text_equal(name, verbs[i]->name))
 			return verb_run(verbs[i], arguments + 1, err);
 	return err_set(err, EINVAL, "unknown verb '%s'; see 'ppsup --help'", name);
 }

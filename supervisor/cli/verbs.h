@@ -4,26 +4,27 @@
 
 #include "supervisor/cli/verb.h"
 
-extern const struct verb verb_exec __attribute__((weak));
-extern const struct verb verb_learn __attribute__((weak));
-extern const struct verb verb_console __attribute__((weak));
-extern const struct verb verb_pending __attribute__((weak));
-extern const struct verb verb_approve __attribute__((weak));
-extern const struct verb verb_deny __attribute__((weak));
-extern const struct verb verb_answers __attribute__((weak));
-extern const struct verb verb_grant __attribute__((weak));
-extern const struct verb verb_ps __attribute__((weak));
-extern const struct verb verb_kill __attribute__((weak));
-extern const struct verb verb_reload __attribute__((weak));
-extern const struct verb verb_token __attribute__((weak));
-extern const struct verb verb_log __attribute__((weak));
-extern const struct verb verb_why __attribute__((weak));
-extern const struct verb verb_policy __attribute__((weak));
-extern const struct verb verb_credentials __attribute__((weak));
-extern const struct verb verb_doctor __attribute__((weak));
-extern const struct verb verb_probe __attribute__((weak));
+extern const struct verb verb_exec;
+extern const struct verb verb_learn;
+extern const struct verb verb_console;
+extern const struct verb verb_pending;
+extern const struct verb verb_approve;
+extern const struct verb verb_deny;
+extern const struct verb verb_answers;
+extern const struct verb verb_grant;
+extern const struct verb verb_ps;
+extern const struct verb verb_kill;
+extern const struct verb verb_reload;
+extern const struct verb verb_token;
+extern const struct verb verb_log;
+extern const struct verb verb_why;
+extern const struct verb verb_policy;
+extern const struct verb verb_credentials;
+extern const struct verb verb_doctor;
+extern const struct verb verb_probe;
 
-/* Not for people: ppsup runs itself under this name. */
-extern const struct verb verb_broker __attribute__((weak));
+/* Not for people: ppsup runs itself under these names. */
+extern const struct verb verb_broker;
+extern const struct verb verb_probe_attempts;
 
 #endif

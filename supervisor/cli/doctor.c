@@ -1,0 +1,162 @@
+#include <unistd.h>
+
+#include "common/alloc.h"
+#include "common/json.h"
+#include "common/say.h"
+#include "common/text.h"
+#include "supervisor/cli/verbs.h"
+#include "supervisor/probe/range.h"
+#include "supervisor/trace/lane.h"
+#include "supervisor/walls/landlock.h"
+#include "supervisor/walls/limits.h"
+#include "supervisor/walls/walls.h"
+
+#define ALL_WALLS (WALL_BIT(WALL_COUNT) - 1)
+
+struct doctor_options {
+	bool json;
+};
+
+struct diagnosis {
+	bool ok;
+	struct buf detail;
+	struct buf remedy;
+};
+
+static void examine_limits(struct diagnosis *diagnosis)
+{
+	const struct limits limits = { .processes = 64,
+				       .memory_bytes = 1 << 29,
+				       .millicpus = 1000 };
+	AUTO_FREE char *id = xasprintf("%08x", (unsigned int)getpid());
+	AUTO_BUF struct buf shortfall = { 0 };
+	struct limiter *limiter = NULL;
+	struct err err;
+
+	if (limiter_new(&limits, id, &limiter, &shortfall, &err) < 0) {
+		buf_printf(&diagnosis->detail, "only best-effort limits: %s", err.text);
+		buf_add_text(&diagnosis->remedy,
+			     "start ppsup in a delegated cgroup: "
+			     "systemd-run --user --scope -p Delegate=yes ppsup ...");
+	}
+	limiter_free(limiter);
+}
+
+static void examine_landlock(struct diagnosis *diagnosis)
+{
+	static const struct {
+		int abi;
+		const char *gives;
+		const char *kernel;
+	} steps[] = {
+		{ 2, "moving files between folders, which fails with EXDEV", "5.19" },
+		{ 3, "guarding truncation", "6.2" },
+		{ 4, "TCP ports", "6.7" },
+		{ 6, "signal and abstract-socket scopes", "6.12" },
+		{ 9, "guarding Unix sockets", "7.1" },
+	};
+	const int abi = landlock_abi();
+
+	buf_printf(&diagnosis->detail, "ABI %d", abi);
+	for (size_t i = 0; i < ARRAY_LEN(steps); i++)
+		if (abi < steps[i].abi)
+			buf_printf(&diagnosis->remedy, "%sLinux %s adds %s",
+				   diagnosis->remedy.len ? "; " : "", steps[i].kernel,
+				   steps[i].gives);
+}
+
+static void examine_verdicts(struct diagnosis *diagnosis)
+{
+	buf_add_text(&diagnosis->detail,
+		     lane_is_available() ? "with the fast lane" : "every call is a ptrace stop");
+	if (!lane_is_available())
+		buf_add_text(&diagnosis->remedy,
+			     "on x86-64, Linux 6.6 is faster; or use --reads walls");
+}
+
+static void diagnose(const struct range *range, enum wall_id wall, struct diagnosis *diagnosis)
+{
+	static void (*const examine[WALL_COUNT])(struct diagnosis * diagnosis) = {
+		[WALL_LIMITS] = examine_limits,
+		[WALL_LANDLOCK] = examine_landlock,
+		[WALL_VERDICTS] = examine_verdicts,
+	};
+	const unsigned int needs = wall == WALL_NETWORK || wall == WALL_ROOT ?
+					   WALL_BIT(WALL_NAMESPACES) | WALL_BIT(WALL_USER) :
+					   0;
+	const struct trial trial = { .without = ALL_WALLS & ~(WALL_BIT(wall) | needs) };
+	AUTO_BUF struct buf output = { 0 };
+	struct err err;
+
+	diagnosis->ok = range_try(range, &trial, &output, &err) == 0;
+	if (diagnosis->ok && examine[wall])
+		examine[wall](diagnosis);
+	if (diagnosis->ok)
+		return;
+
+	/* A launch's error gives its remedy last. */
+	const char *remedy = strstr(err.text, REMEDY_MARK);
+	buf_add(&diagnosis->detail, err.text,
+		remedy ? (size_t)(remedy - err.text) : strlen(err.text));
+	if (remedy)
+		buf_add_text(&diagnosis->remedy, remedy + strlen(REMEDY_MARK));
+	else
+		buf_printf(&diagnosis->remedy, "run with --without %s", wall_name(wall));
+}
+
+static void report(enum wall_id wall, const struct diagnosis *diagnosis, bool json)
+{
+	if (json) {
+		json_t *object =
+			json_pack("{s:s, s:b, s:o, s:o}", "wall", wall_name(wall), "ok",
+				  diagnosis->ok, "detail", json_from_text(diagnosis->detail.data),
+				  "remedy", json_from_text(diagnosis->remedy.data));
+
+		if (wall == WALL_LANDLOCK)
+			json_object_set_new(object, "abi", json_integer(landlock_abi()));
+		json_print_line(object);
+		return;
+	}
+	print_line("%-11s %s%s%s", wall_name(wall), diagnosis->ok ? "ok" : "FAILS",
+		   diagnosis->detail.len ? ": " : "", buf_text(&diagnosis->detail));
+	if (diagnosis->remedy.len)
+		print_line("%-11s remedy: %s", "", diagnosis->remedy.data);
+}
+
+static int doctor(const void *context, const struct strv *operands, struct err *err)
+{
+	const struct doctor_options *options = context;
+	bool all_ok = true;
+
+	if (operands->count)
+		return verb_usage_error(&verb_doctor, err);
+
+	CLEANUP(range_close) struct range range;
+	int rc = range_open(&range, err);
+	for (enum wall_id wall = 0; wall < WALL_COUNT && rc == 0; wall++) {
+		struct diagnosis diagnosis = { 0 };
+
+		diagnose(&range, wall, &diagnosis);
+		report(wall, &diagnosis, options->json);
+		all_ok &= diagnosis.ok;
+		buf_fini(&diagnosis.detail);
+		buf_fini(&diagnosis.remedy);
+	}
+	return rc < 0 ? rc : !all_ok;
+}
+
+static const struct option_spec specs[] = {
+	{ "json", OPTION_FLAG, offsetof(struct doctor_options, json), NULL,
+	  "print one JSON object a wall" },
+	{ NULL },
+};
+
+const struct verb verb_doctor = {
+	.name = "doctor",
+	.summary = "try each wall on this machine, and give the remedy for any that fails",
+	.usage = "[--json]",
+	.example = "ppsup doctor",
+	.groups = { { specs } },
+	.options_size = sizeof(struct doctor_options),
+	.run = doctor,
+};
