@@ -42,10 +42,11 @@ int home_open(struct home *home, const char *workspace_dir, struct policy *polic
 	int rc = io_make_dirs(home->kept, err);
 	if (rc < 0)
 		return rc;
-	/* Its parent, since the run itself could lock the home. */
-	home->lock_fd = open(workspace_dir, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	AUTO_FREE char *lock = path_join(workspace_dir, "home.lock");
+	home->lock_fd = open(lock, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
 	if (home->lock_fd < 0 || flock(home->lock_fd, LOCK_SH) < 0)
-		return err_sys(err, errno, "lock '%s'", workspace_dir);
+		return err_sys(err, errno, "lock '%s'", lock);
 	chmod(home->kept, 0700); /* an earlier run may have closed it to itself */
 	return has_root ? 0 : make_scratch(home, policy, err);
 }
@@ -86,13 +87,18 @@ static int remove_entry(const char *path, UNUSED const struct stat *st, UNUSED i
 	return 0;
 }
 
+void home_remove_tree(const char *dir)
+{
+	nftw(dir, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+}
+
 void home_close(struct home *home, const struct plan *plan)
 {
 	/* Removing a place would knock another run's mount off it. */
 	if (home->lock_fd >= 0 && flock(home->lock_fd, LOCK_EX | LOCK_NB) == 0)
 		remove_places(home, plan);
 	if (home->scratch)
-		nftw(home->scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+		home_remove_tree(home->scratch);
 	fd_close(&home->lock_fd);
 	free(home->kept);
 	free(home->scratch);

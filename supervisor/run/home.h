@@ -18,4 +18,7 @@ int home_open(struct home *home, const char *workspace_dir, struct policy *polic
 /* Once the run is over: removes the places that its mounts needed, unless another run lives. */
 void home_close(struct home *home, const struct plan *plan);
 
+/* Removes a scratch folder in which nothing runs any more. */
+void home_remove_tree(const char *dir);
+
 #endif

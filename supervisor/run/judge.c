@@ -9,7 +9,6 @@
 #include "filters/leak.h"
 #include "supervisor/control/server.h"
 #include "supervisor/learn/recorder.h"
-#include "supervisor/run/watch.h"
 
 #define MAX_TOLD 200
 
@@ -197,8 +196,6 @@ static void settle(struct judge *judge, const struct call *call,
 	if (court->logs_everything || !is_plain(call, assessment))
 		write_row(judge, call, assessment, stack, reply);
 	pipeline_record(court->pipeline, call, reply->allow);
-	if (reply->allow && op_changes(call->op))
-		watch_note_change(court->watch, call);
 	if (reply->allow && call->op == OP_CONNECT && court->recorder)
 		recorder_host(court->recorder, call->net.host, call->net.port);
 }

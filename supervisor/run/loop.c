@@ -53,7 +53,8 @@ static void continue_command(struct run *run)
 {
 	if (run->terminal)
 		terminal_resume(run->terminal);
-	sandbox_signal(&run->sandbox, SIGCONT, true);
+	message_send(run->sandbox.init_fd, MESSAGE_CONTINUE,
+		     run->terminal && terminal_has_keyboard(run->terminal), 0);
 }
 
 /* Stops our own job, so that the user's shell sees what it would have seen without us. */
@@ -86,7 +87,7 @@ static void on_init(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
 	} else if (message.type == MESSAGE_FOREGROUND) {
 		terminal_claim(run->terminal);
 		if (terminal_in_foreground(run->terminal))
-			sandbox_signal(&run->sandbox, SIGCONT, true);
+			continue_command(run);
 		else
 			stop_with(run, SIGTTIN);
 	} else if (message.type == MESSAGE_STOPPED && (run->terminal || message.value == SIGTSTP)) {

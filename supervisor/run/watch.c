@@ -27,7 +27,7 @@ struct watch {
 	struct plan *plan;
 	struct map known; /* guarded paths without a wall that the run was allowed to make */
 	int64_t started_us;
-	int64_t changed_us; /* when the run last changed anything; both on the wall clock */
+	int64_t changed_us; /* when the run could last have made a name; both on the wall clock */
 	int mountinfo_fd;
 	int epoll_fd; /* libevent cannot wait for the POLLPRI that mountinfo gives */
 	struct event *mounts_event;
@@ -83,9 +83,10 @@ static bool remember_entry(void *context, const char *path, UNUSED const struct 
 	return true;
 }
 
-void watch_note_change(struct watch *watch, const struct call *call)
+void watch_note_change(struct watch *watch, const struct call *call, bool may_make_name)
 {
-	watch->changed_us = clock_wall_us();
+	if (may_make_name)
+		watch->changed_us = clock_wall_us();
 	if (call->file.ruling.guard && call->op == OP_DELETE)
 		map_remove(&watch->known, call->file.path, strlen(call->file.path));
 	else if (call->file.ruling.guard)

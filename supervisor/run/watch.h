@@ -1,7 +1,7 @@
 /*
  * Keeps the guards standing while a run lives. A wall that the host knocks off is put back. A
  * guarded name that did not exist at launch has only the tracer, which a race can pass, so one that
- * appears unapproved while the run is making changes is set aside, and the run is stopped.
+ * appears unapproved while the run is making names is set aside, and the run is stopped.
  */
 #ifndef PPSUP_RUN_WATCH_H
 #define PPSUP_RUN_WATCH_H
@@ -28,7 +28,7 @@ NEVER_NULL struct watch *watch_new(const struct watch_config *config);
 int watch_start(struct watch *watch, struct err *err);
 
 /* A change was allowed. */
-void watch_note_change(struct watch *watch, const struct call *call);
+void watch_note_change(struct watch *watch, const struct call *call, bool may_make_name);
 
 /* Whoever sees this descriptor readable must call watch_mounts_changed(). -1 if there is none. */
 int watch_mounts_fd(const struct watch *watch);

@@ -153,6 +153,7 @@ bool exec_confirm(struct tracer *tracer, struct thread *thread, const struct thr
 	free(thread->process->script);
 	thread->process->script = NULL;
 	map_fini(&thread->process->listed, NULL);
+	thread->process->has_listed = false;
 	if (resolve_path(&request->view, "/proc/self", "exe", 0, request->file) < 0 ||
 	    read_final_argv(thread->tid, &request->argv) < 0)
 		return false;

@@ -9,6 +9,7 @@
 #include "common/say.h"
 #include "common/text.h"
 #include "supervisor/run/facts.h"
+#include "supervisor/run/watch.h"
 #include "supervisor/trace/exec.h"
 #include "supervisor/trace/files.h"
 #include "supervisor/trace/looks.h"
@@ -143,6 +144,16 @@ static void tell_of_sanitizer(struct tracer *tracer, const char *path)
 	    "--without verdicts brings it back");
 }
 
+/* Whatever its path turns out to be. The flags of openat2() are in memory, and could change too. */
+static bool may_make_name(const struct request *request)
+{
+	const enum action action = request->syscall->action;
+
+	if (action == ACTION_OPEN)
+		return request->flags & O_CREAT;
+	return action != ACTION_UNLINK && (action <= ACTION_MKNOD || action == ACTION_BIND);
+}
+
 void request_note_allowed(struct request *request)
 {
 	const struct call *call = &request->call;
@@ -155,6 +166,8 @@ void request_note_allowed(struct request *request)
 		sockets_note_bound(request);
 	else if (call->op == OP_EXEC)
 		exec_note_allowed(request);
+	if (op_changes(call->op) || may_make_name(request))
+		watch_note_change(request->tracer->config.watch, call, may_make_name(request));
 	if (request->tracer->config.recorder)
 		record_request(request);
 }

@@ -13,6 +13,7 @@ struct process {
 	char *script;	   /* what it was allowed to execute, and so may read */
 	struct map listed; /* the folders that it has lately listed */
 	int64_t listed_us;
+	bool has_listed; /* a folder of the user's */
 };
 
 /* How far a call has got on its way between the lane and a ptrace stop. */

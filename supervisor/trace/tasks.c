@@ -90,6 +90,11 @@ void thread_remove(struct tracer *tracer, struct thread *thread)
 
 void process_note_listing(struct process *process, const char *folder, int64_t now_us)
 {
+	/* Python lists its script's folder to find modules, and means what it opens there. */
+	if (!process->has_listed && text_after(path_name(process->actor->exe), "python")) {
+		process->has_listed = !path_is_system(folder) && !strstr(folder, "/lib/python");
+		return;
+	}
 	if (now_us - process->listed_us > SWEEP_PAUSE_US ||
 	    process->listed.count >= MAX_LISTED_FOLDERS)
 		map_fini(&process->listed, NULL);

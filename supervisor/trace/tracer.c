@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <event2/event.h>
+#include <string.h>
 #include <sys/ptrace.h>
 #include <sys/wait.h>
 
@@ -162,10 +163,12 @@ int tracer_attach(struct tracer *tracer, struct err *err)
 	const pid_t pid = tracer->sandbox->command_pid;
 
 	if (ptrace(PTRACE_SEIZE, pid, NULL, OPTIONS) < 0)
-		return err_sys(
-			err, errno,
-			"cannot build the verdicts wall (is ppsup itself being traced, or "
-			"kernel.yama.ptrace_scope above 1? --without verdicts needs no tracer)");
+		return err_set(
+			err, EPERM,
+			"cannot build the verdicts wall: ptrace: %s" REMEDY_MARK
+			"set the sysctl kernel.yama.ptrace_scope to 1 or less, do not trace ppsup's "
+			"children, or run with --without verdicts",
+			strerror(errno));
 	thread_find_or_adopt(tracer, pid);
 
 	int rc = take_listener(tracer, err);

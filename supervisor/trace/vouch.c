@@ -77,15 +77,14 @@ void vouch_for(struct request *request)
 	const char *path = call->file.path;
 	const bool is_protected = call->file.ruling.guard == GUARD_PROTECT && in_git_folder(path);
 	/* Git runs no hook by such a name. */
-	const bool is_sample =
-		is_protected && text_ends_with(path, ".sample") && !call->file.exists;
+	const bool is_sample = is_protected && text_ends_with(path, ".sample");
 
 	switch (call->op) {
 	case OP_READ:
 		call->file.harmless = is_git_reading_what_it_holds(request);
 		break;
 	case OP_WRITE:
-		call->file.harmless = is_sample;
+		call->file.harmless = is_sample && !call->file.exists;
 		break;
 	case OP_MKDIR:
 		call->file.harmless = is_protected && text_ends_with(path, "/hooks");
@@ -95,7 +94,7 @@ void vouch_for(struct request *request)
 			is_protected && is_git_config(path) && !(call->new_mode & S_IWOTH);
 		break;
 	case OP_DELETE:
-		call->file.harmless = was_made_in_this_run(request);
+		call->file.harmless = is_sample || was_made_in_this_run(request);
 		break;
 	case OP_RENAME:
 		examine_replacement(request);

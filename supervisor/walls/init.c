@@ -22,6 +22,7 @@ struct init {
 	int channel;
 	int terminal_fd; /* the slave side, or -1 */
 	pid_t command;
+	pid_t front; /* the group that has the terminal whenever the run has the keyboard */
 };
 
 /* With no pid namespace the kernel does not do this for us. Orphans come to us as they appear. */
@@ -54,7 +55,6 @@ static void command_stopped(const struct init *init, int signal)
 		message_send(init->channel, MESSAGE_STOPPED, signal, 0);
 		return;
 	}
-	tcsetpgrp(init->terminal_fd, init->command);
 	message_send(init->channel, MESSAGE_FOREGROUND, 0, 0);
 }
 
@@ -62,6 +62,18 @@ static void signal_command(const struct init *init, int signal, bool whole_group
 {
 	if (!whole_group || kill(-init->command, signal) < 0)
 		kill(init->command, signal);
+}
+
+/* Without the keyboard we hold the terminal ourselves, so that wanting it stops the command. */
+static void continue_command(struct init *init, bool has_keyboard)
+{
+	const pid_t holder = init->terminal_fd < 0 ? -1 : tcgetpgrp(init->terminal_fd);
+
+	if (holder > 0 && holder != getpgrp())
+		init->front = holder;
+	if (holder > 0 && (!has_keyboard || tcsetpgrp(init->terminal_fd, init->front) < 0))
+		tcsetpgrp(init->terminal_fd, has_keyboard ? init->command : getpgrp());
+	signal_command(init, SIGCONT, true);
 }
 
 static void reap(const struct init *init, int signal_fd)
@@ -87,7 +99,7 @@ static void reap(const struct init *init, int signal_fd)
 	}
 }
 
-static void serve(const struct init *init)
+static void serve(struct init *init)
 {
 	struct message message;
 	struct err err;
@@ -96,6 +108,8 @@ static void serve(const struct init *init)
 		end_run();
 	if (message.type == MESSAGE_SIGNAL)
 		signal_command(init, message.value, message.detail);
+	if (message.type == MESSAGE_CONTINUE)
+		continue_command(init, message.value);
 	if (message.type == MESSAGE_SOCKET) {
 		AUTO_CLOSE int fd = socket(message.value, message.detail | SOCK_CLOEXEC, 0);
 
@@ -185,7 +199,7 @@ void init_main(struct sandbox *sandbox, int channel, int command_channel)
 
 	const int keep[] = { channel, command_channel, signal_fd, init.terminal_fd };
 	close_all_but(keep, ARRAY_LEN(keep));
-	init.command = fork();
+	init.command = init.front = fork();
 	if (init.command == 0)
 		command_main(sandbox, command_channel, init.terminal_fd);
 	if (init.command < 0) {

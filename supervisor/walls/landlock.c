@@ -171,9 +171,10 @@ int landlock_apply(struct sandbox *sandbox, struct err *err)
 {
 	const int abi = landlock_abi();
 	if (abi == 0)
-		return err_set(err, ENOSYS,
-			       "this kernel has no Landlock: add 'landlock' to its lsm= boot "
-			       "option, or run with --without landlock");
+		return err_set(
+			err, ENOSYS,
+			"this kernel has no Landlock" REMEDY_MARK
+			"add 'landlock' to its lsm= boot option, or run with --without landlock");
 
 	const struct handled handled = choose_handled(sandbox, abi);
 	AUTO_CLOSE int fd = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof(handled), 0);

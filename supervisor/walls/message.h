@@ -11,7 +11,8 @@ enum message_type {
 	MESSAGE_DONE,	    /* may carry a descriptor */
 	MESSAGE_SOCKET,	    /* to init; value: domain, detail: type; with a channel to reply on */
 	MESSAGE_SIGNAL,	    /* to init; value: signal, detail: whether to the whole group */
-	MESSAGE_FOREGROUND, /* from init: the command asked for the terminal, and has it */
+	MESSAGE_CONTINUE,   /* to init; value: whether the run has the user's keyboard */
+	MESSAGE_FOREGROUND, /* from init: the command has stopped for want of the terminal */
 	MESSAGE_STOPPED,    /* from init; value: signal */
 	MESSAGE_EXITED,	    /* from init; value: wait status */
 	MESSAGE_FILTER, /* to the command; value: flags, detail: is the last; with the program */

@@ -44,7 +44,7 @@ static int enter_user_namespace(struct job *job, struct err *err)
 /* An ordinary user may clone mounts only in a copy of the host's that the run's namespace owns. */
 static int clone_from_host(struct job *job, struct err *err)
 {
-	int rc = geteuid() == 0 ? 0 : enter_user_namespace(job, err);
+	int rc = job->sandbox->identity.clones_mounts ? 0 : enter_user_namespace(job, err);
 	struct stat st;
 
 	if (rc == 0 && job->in_user_namespace && unshare(CLONE_NEWNS) < 0)

@@ -25,7 +25,7 @@ static bool setting_is(const char *path, const char *value)
 	return io_read_file(AT_FDCWD, path, 64, &text) == 0 && text_equal(buf_text(&text), value);
 }
 
-const char *namespaces_remedy(void)
+static const char *remedy(void)
 {
 	if (setting_is("/proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1\n"))
 		return "AppArmor restricts user namespaces here: install ppsup's AppArmor profile "
@@ -43,6 +43,11 @@ const char *namespaces_remedy(void)
 	return "this machine refuses user namespaces or their capabilities: allow them" OR_DO_WITHOUT;
 }
 
+static int refused(struct err *err, int code, const char *step)
+{
+	return err_set(err, code, "%s: %s" REMEDY_MARK "%s", step, strerror(code), remedy());
+}
+
 pid_t namespaces_fork(const struct sandbox *sandbox, struct err *err)
 {
 	const long namespaces =
@@ -54,7 +59,7 @@ pid_t namespaces_fork(const struct sandbox *sandbox, struct err *err)
 		return (pid_t)pid;
 	if (!wanted || errno == EAGAIN || errno == ENOMEM)
 		return err_sys(err, errno, "start the run's first process");
-	return err_sys(err, errno, "cannot build the namespaces wall (%s)", namespaces_remedy());
+	return refused(err, errno, "cannot build the namespaces wall");
 }
 
 int namespaces_map_ids(const struct sandbox *sandbox, struct err *err)
@@ -68,8 +73,7 @@ int namespaces_map_ids(const struct sandbox *sandbox, struct err *err)
 
 	int rc = user_write_maps(sandbox->init_pid, uid_map, gid_map);
 	if (rc < 0)
-		return err_sys(err, -rc, "cannot build the namespaces wall (%s): map the user's id",
-			       namespaces_remedy());
+		return refused(err, -rc, "cannot build the namespaces wall: map the user's id");
 	return 0;
 }
 
@@ -95,7 +99,7 @@ int namespaces_enter(struct sandbox *sandbox, struct err *err)
 	/* Only now, so that its root is the cgroup that init has just joined. */
 	if (unshare(CLONE_NEWCGROUP) < 0 || sethostname(HOST_NAME, strlen(HOST_NAME)) < 0 ||
 	    mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
-		return err_sys(err, errno, "use the new namespaces (%s)", namespaces_remedy());
+		return refused(err, errno, "use the new namespaces");
 	if (!sandbox_has(sandbox, WALL_ROOT) &&
 	    mount("proc", "/proc", "proc", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0)
 		return err_sys(err, errno, "mount /proc");

@@ -18,7 +18,4 @@ int namespaces_open(struct sandbox *sandbox, struct err *err);
 int namespaces_enter(struct sandbox *sandbox, struct err *err);
 int namespaces_raise_loopback(struct sandbox *sandbox, struct err *err);
 
-/* Why this machine may be refusing user namespaces, and what to do about it. */
-const char *namespaces_remedy(void);
-
 #endif

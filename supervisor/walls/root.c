@@ -73,10 +73,10 @@ static int build_proc(const struct sandbox *sandbox, int root_fd, struct err *er
 	int rc = mount_new_at(root_fd, "/proc", "proc", NULL, err);
 
 	if (rc == -EPERM)
-		return err_wrap(
-			err, rc,
-			"parts of /proc are covered here (in Docker, add "
-			"--security-opt systempaths=unconfined), or use --without namespaces");
+		return err_set(
+			err, EPERM,
+			"no new /proc can be mounted while parts of ours are covered" REMEDY_MARK
+			"in Docker, add --security-opt systempaths=unconfined; or run with --without namespaces");
 	for (size_t i = 0; i < ARRAY_LEN(potent) && rc == 0 && sandbox->identity.host_uid == 0; i++)
 		rc = bind_read_only(root_fd, root_fd, potent[i], false, err);
 	return rc;

@@ -26,12 +26,16 @@ enum wall_id {
 
 #define WALL_BIT(id) (1U << (id))
 
+/* In an error, this comes between the cause and what to do about it. */
+#define REMEDY_MARK ". Remedy: "
+
 struct identity {
 	uid_t uid; /* as the run sees it */
 	gid_t gid;
 	uid_t host_uid;
 	gid_t host_gid;
-	bool separate; /* it exists for this run alone, and the user's files are id-mapped */
+	bool separate;	    /* it exists for this run alone, and the user's files are id-mapped */
+	bool clones_mounts; /* the supervisor can, with no namespace of its own */
 };
 
 struct sandbox {

@@ -111,7 +111,6 @@ static void forbid_sockets(struct bpf *bpf, const struct sandbox *sandbox)
 	const struct scmp_arg_cmp other_netlink[] = { arg_is_int(0, AF_NETLINK),
 						      { 2, SCMP_CMP_NE, NETLINK_ROUTE } };
 
-	bpf_add_if(bpf, refusal(sandbox), NR(socket), arg_is_int(0, AF_PACKET));
 	bpf_add_if_all(bpf, SCMP_ACT_ERRNO(EPROTONOSUPPORT), NR(socket), other_netlink, 2);
 	if (sandbox_has(sandbox, WALL_NETWORK))
 		return;
@@ -162,6 +161,7 @@ static void allow_sockets(struct bpf *bpf, const struct sandbox *sandbox)
 {
 	const struct strv *listed = &sandbox->plan->policy->socket_families;
 
+	bpf_add_if(bpf, refusal(sandbox), NR(socket), arg_is_int(0, AF_PACKET));
 	for (size_t i = 0; i < ARRAY_LEN(families); i++) {
 		const uint32_t family = families[i].number;
 		/* On the host's network only plain TCP, which Landlock can hold to one port. */

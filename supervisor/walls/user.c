@@ -74,7 +74,7 @@ static int prepare_for_root(struct sandbox *sandbox, struct err *err)
 	identity->uid = workspace.st_uid ? workspace.st_uid : ID_IN_PLACE_OF_ROOT;
 	identity->gid = workspace.st_gid ? workspace.st_gid : ID_IN_PLACE_OF_ROOT;
 	identity->host_uid = identity->host_gid = idmap_run_id();
-	identity->separate = true;
+	identity->separate = identity->clones_mounts = true;
 	if (sandbox_has(sandbox, WALL_ROOT) && idmap_prepare_trees(sandbox, &why) == 0)
 		return 0;
 
@@ -86,7 +86,12 @@ static int prepare_for_root(struct sandbox *sandbox, struct err *err)
 	identity->separate = false;
 	if (chown(sandbox->kept_home, workspace.st_uid, workspace.st_gid) < 0)
 		return err_sys(err, errno, "give the private home to the workspace's owner");
-	return sandbox_has(sandbox, WALL_ROOT) ? idmap_prepare_trees(sandbox, err) : 0;
+	/* A container's root may be unable to clone mounts. Init can, in its own namespace. */
+	identity->clones_mounts =
+		sandbox_has(sandbox, WALL_ROOT) && idmap_prepare_trees(sandbox, &why) == 0;
+	if (!identity->clones_mounts)
+		idmap_close_trees(sandbox);
+	return 0;
 }
 
 int user_prepare(struct sandbox *sandbox, struct err *err)

@@ -61,3 +61,13 @@ def box(request, tools):
     if request.param == "root" and os.geteuid() != 0:
         pytest.skip("the tests are not running as root")
     yield from make_box(tools, 0 if request.param == "root" else os.geteuid() or ORDINARY_UID)
+
+
+@pytest.fixture
+def call(box, compiled):
+    """call(NAME, PATH, *flags) makes one call of tests/programs/calls.c in a run."""
+    def make(name, path="", *flags):
+        program = compiled("calls")
+        return box.ppsup("exec", "--exec", program, *flags, "--", program, name,
+                         path).stdout.strip()
+    return make

@@ -100,6 +100,9 @@ class Box:
     def json(self, *argv, **options):
         return [json.loads(line) for line in self.ppsup(*argv, **options).stdout.splitlines()]
 
+    def landlock_abi(self):
+        return next(wall["abi"] for wall in self.json("doctor", "--json") if "abi" in wall)
+
     def pending(self):
         return self.json("pending", "--json")
 
