@@ -9,6 +9,16 @@
 #include "common/text.h"
 
 #define MAX_LINE 4096
+#define TWO_LENGTHS "the body's length is given twice"
+
+static bool lengths_differ(const struct http_head *head, const char *first)
+{
+	for (size_t i = 0; first && i < head->field_count; i++)
+		if (strcasecmp(head->fields[i].name, "Content-Length") == 0 &&
+		    !text_equal(head->fields[i].value, first))
+			return true;
+	return false;
+}
 
 /* Leaves FRAMING_NONE if the head declares nothing. */
 static int read_framing(struct body *body, const struct http_head *head, struct err *err)
@@ -17,13 +27,13 @@ static int read_framing(struct body *body, const struct http_head *head, struct 
 	const char *length = http_get(head, "Content-Length");
 
 	*body = (struct body){ 0 };
-	if (http_count(head, "Transfer-Encoding") + http_count(head, "Content-Length") > 1)
-		return err_set(err, EPROTO, "the body's length is given twice");
+	if (http_count(head, "Transfer-Encoding") > 1 || lengths_differ(head, length))
+		return err_set(err, EPROTO, TWO_LENGTHS);
 	if (coding && (head->is_1_0 || strcasecmp(coding, "chunked") != 0))
 		return err_set(err, EPROTO, "the only transfer coding is HTTP/1.1's 'chunked'");
 	if (coding)
 		*body = (struct body){ FRAMING_CHUNKED, BODY_CHUNK_SIZE };
-	if (!length)
+	if (coding || !length)
 		return 0;
 
 	size_t digits = strspn(length, "0123456789");
@@ -37,6 +47,9 @@ static int read_framing(struct body *body, const struct http_head *head, struct 
 
 int body_of_request(struct body *body, const struct http_head *request, struct err *err)
 {
+	/* Careless servers do this too, and with them the RFC's order of precedence decides. */
+	if (http_count(request, "Transfer-Encoding") + http_count(request, "Content-Length") > 1)
+		return err_set(err, EPROTO, TWO_LENGTHS);
 	return read_framing(body, request, err);
 }
 

@@ -24,7 +24,7 @@ static const int plain_calls[] = {
 	SCMP_SYS(brk), SCMP_SYS(mmap), SCMP_SYS(munmap), SCMP_SYS(mremap), SCMP_SYS(mprotect),
 	SCMP_SYS(madvise), SCMP_SYS(futex), SCMP_SYS(getrandom), SCMP_SYS(getpid),
 	SCMP_SYS(clock_gettime), SCMP_SYS(gettimeofday), SCMP_SYS(time), SCMP_SYS(restart_syscall),
-	SCMP_SYS(exit_group),
+	SCMP_SYS(sigaltstack), SCMP_SYS(exit_group),
 };
 /* clang-format on */
 

@@ -81,6 +81,7 @@ static bool begin_final(struct link *link, struct http_head *reply)
 	     undo_coding(exchange, reply, &err) < 0))
 		return link_fail(link, 502, "the reply was dropped: %s", err.text);
 
+	stream_trim(&link->upstream);
 	exchange->replying = true;
 	exchange->reply_framing = choose_framing(link);
 	exchange->closes |= exchange->reply_framing == FRAMING_UNTIL_CLOSE || !exchange->uploaded ||

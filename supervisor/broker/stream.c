@@ -230,6 +230,15 @@ bool stream_flush(struct stream *stream)
 	return done > 0;
 }
 
+void stream_trim(struct stream *stream)
+{
+	size_t written;
+
+	/* An empty write sends nothing. SSL_free_buffers() is unsafe before OpenSSL 3.0.14. */
+	if (stream->tls && !stream->out.len && !stream->shut && !stream->ended)
+		SSL_write_ex(stream->tls, "", 0, &written);
+}
+
 bool stream_shut(struct stream *stream, bool with_close_notify)
 {
 	if (stream->shut || stream->out.len)

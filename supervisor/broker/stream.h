@@ -52,6 +52,9 @@ bool stream_fill(struct stream *stream, size_t enough);
 void stream_consume(struct stream *stream, size_t len);
 bool stream_flush(struct stream *stream);
 
+/* Releases the write buffer that OpenSSL keeps after it has read a server's session tickets. */
+void stream_trim(struct stream *stream);
+
 /* Ends our side once `out` is empty. */
 bool stream_shut(struct stream *stream, bool with_close_notify);
 

@@ -37,11 +37,12 @@ int trust_add_file(struct buf *bundle, const char *path, struct err *err)
 	return 0;
 }
 
-void trust_add_system(struct buf *bundle)
+const char *trust_add_system(struct buf *bundle)
 {
 	struct err ignored;
 
 	for (size_t i = 0; i < ARRAY_LEN(system_bundles); i++)
 		if (trust_add_file(bundle, system_bundles[i], &ignored) == 0)
-			return;
+			return system_bundles[i];
+	return NULL;
 }

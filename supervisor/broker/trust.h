@@ -8,7 +8,7 @@
 /* Adds the file's certificates and nothing else: a key that is kept beside them stays behind. */
 int trust_add_file(struct buf *bundle, const char *path, struct err *err);
 
-/* Adds the system's bundle, if there is one. */
-void trust_add_system(struct buf *bundle);
+/* Adds the system's bundle and returns its path, or NULL if there is none. */
+const char *trust_add_system(struct buf *bundle);
 
 #endif

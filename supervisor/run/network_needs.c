@@ -142,12 +142,12 @@ bool needs_authority(const struct network *network)
 	return network->source_count || policy->inference.provider;
 }
 
-static struct buf *add_file(struct network *network, const char *path)
+static void add_file(struct network *network, const char *path, const char *contents)
 {
 	struct network_file *file = ARRAY_PUSH(network->needs.files, network->needs.file_count);
 
 	file->path = path;
-	return &file->contents;
+	buf_add_text(&file->contents, contents);
 }
 
 static void add_trusted_variable(struct strv *files, const char *variable)
@@ -193,17 +193,21 @@ static int provide_trust(struct network *network, const char *file_dir, struct e
 	if (rc < 0 || !extra.len)
 		return rc;
 
+	AUTO_BUF struct buf bundle = { 0 };
+	const char *system_path = trust_add_system(&bundle);
+	buf_add_text(&bundle, extra.data);
+	/* For clients that heed no variable, such as wget. */
+	if (system_path)
+		add_file(network, system_path, bundle.data);
 	network->bundle_path = path_join(file_dir, "ca-bundle.pem");
-	struct buf *bundle = add_file(network, network->bundle_path);
-	trust_add_system(bundle);
-	buf_add_text(bundle, buf_text(&extra));
+	add_file(network, network->bundle_path, bundle.data);
 	for (size_t i = 0; i < ARRAY_LEN(bundle_variables); i++)
 		strv_add_owned(&network->needs.env,
 			       xasprintf("%s=%s", bundle_variables[i], network->bundle_path));
 
 	/* Node has a list of its own, and would parse the whole bundle at every start. */
 	network->extra_path = path_join(file_dir, "ca-extra.pem");
-	buf_add_text(add_file(network, network->extra_path), buf_text(&extra));
+	add_file(network, network->extra_path, extra.data);
 	strv_add_owned(&network->needs.env,
 		       xasprintf("NODE_EXTRA_CA_CERTS=%s", network->extra_path));
 	return 0;
@@ -229,7 +233,7 @@ int needs_provide(struct network *network, const char *file_dir, struct err *err
 {
 	provide_proxy(network);
 	for (size_t i = 0; network->config.own_namespace && i < ARRAY_LEN(name_files); i++)
-		buf_add_text(add_file(network, name_files[i].path), name_files[i].contents);
+		add_file(network, name_files[i].path, name_files[i].contents);
 	return provide_trust(network, file_dir, err);
 }
 

@@ -279,6 +279,7 @@ void process_stop(struct network *network)
 
 	/* A program may connect, write and exit before its connection is even accepted. */
 	network->finishing = true;
+	connections_stop_asking(network);
 	if (network->launched)
 		doors_accept_waiting(network);
 	if (network->connections.count)

@@ -124,5 +124,6 @@ void connections_end(struct network *network);
 
 /* network_verdicts.c */
 void connections_review(struct network *network);
+void connections_stop_asking(struct network *network); /* once it is `finishing` */
 
 #endif

@@ -223,6 +223,20 @@ static void on_hashed(void *context)
 	}
 }
 
+void connections_stop_asking(struct network *network)
+{
+	for (const struct map_entry *entry = NULL;
+	     (entry = map_next(&network->connections, entry));) {
+		struct connection *connection = entry->value;
+
+		if (!connection->inquiry || !connection->inquiry->hearing)
+			continue;
+		judge_withdraw(connection->inquiry->hearing, false);
+		connection->inquiry->hearing = NULL;
+		pursue(connection);
+	}
+}
+
 static struct call call_for(const struct connection *connection, enum op op)
 {
 	return (struct call){ .op = op,

@@ -137,6 +137,10 @@ class Web(http.server.BaseHTTPRequestHandler):
     def serve_mirror(self):
         self.reply(self.body)
 
+    def serve_flood(self):
+        """More than the sockets on the way can hold."""
+        self.reply(urlsplit(self.path).query.encode() * 6_000_000)
+
     def serve_events(self):
         self.begin(Transfer_Encoding="chunked", Content_Type="text/event-stream")
         self.chunks([b"data: first\n\n"])

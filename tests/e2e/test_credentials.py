@@ -117,6 +117,8 @@ def memory_holds(pid, needle):
 def test_only_the_broker_has_the_value_in_memory(user_box, site):
     if os.geteuid() != 0:
         pytest.skip("the tests are not running as root")
+    if b"__asan_init" in user_box.program.read_bytes():
+        pytest.skip("AddressSanitizer keeps a copy of the environment")
     web = site.serve(tls=True)
     child = user_box.start(f"echo $(curl -s {AUTH} {web.url('/echo')}); read",
                            *holding(user_box, site, web), env=ENV)
@@ -194,6 +196,28 @@ for tail in "plain", "{secret[::-1]}"[::-1]:
 """, *site.flags, *inspected(user_box, web))
     assert result.stdout == "200\n403\n", result.stderr
     assert not any(secret.encode() in request["body"] for request in web.seen)
+
+
+def test_the_scan_knows_canaries_and_follows_the_users_rules(user_box, site):
+    web = site.serve()
+
+    def rule_file(word):
+        return user_box.policy(f"version: 1\nsecrets: [{{id: ours, regex: '{word}-[0-9]{{8}}', "
+                               f"match: ['{word}-12345678']}}]\n", "rules.yaml")
+
+    for word in "apple", "berry":
+        user_box.write(word, f"{word}-27182818\n")
+    post = f"curl -so /dev/null -w '%{{http_code}} ' {web.url()}"
+    child = user_box.spawn(
+        user_box.program, "exec", *site.allowing(web), "--rules", rule_file("apple"),
+        *rules(user_box, "canaries: {env: [BAIT]}\n"), "--", "bash", "-c",
+        f"for i in 1 2; do {post} -d @apple; {post} -d @berry; echo; read; done; "
+        f'echo "Cookie: $BAIT" | {post} -H @-', stdin=subprocess.PIPE)
+    assert child.stdout.readline() == "403 200 \n"
+    rule_file("berry")
+    assert user_box.ppsup("reload", "last").returncode == 0
+    assert finish(child, "\n\n").stdout == "200 403 \n403 "
+    assert "BAIT" in user_box.events(op="http", verdict="deny")[-1]["reasons"]
 
 
 @pytest.mark.parametrize("provider, route, field, expected", [

@@ -84,6 +84,13 @@ def test_a_question_goes_when_its_client_does(user_box, site):
     assert child.poll() is None
 
 
+def test_a_question_still_open_at_the_end_is_denied(user_box, site):
+    child = user_box.start("curl -s https://api.test & read", *site.flags)
+    user_box.question()
+    finish(child, "\n")
+    assert user_box.events(target="api.test:443", verdict="deny", decided_by="unattended")
+
+
 def test_node_ignores_the_proxy_and_gets_through(user_box, site):
     node = shutil.which("node", path=user_box.env["PATH"]) or pytest.skip("node is not installed")
     web = site.serve(tls=True)
@@ -91,6 +98,13 @@ def test_node_ignores_the_proxy_and_gets_through(user_box, site):
     for flags in site.allowing(web), site.flags + inspected(user_box, web):
         result = user_box.sh(f"{node} get.js", *flags)
         assert result.stdout == "hello\n\n", result.stderr
+
+
+def test_a_client_that_reads_only_the_systems_bundle_trusts_the_run(user_box, site):
+    web = site.serve(tls=True)
+    result = user_box.sh(f"env -i /usr/bin/curl -sS {web.url()}", *site.flags,
+                         *inspected(user_box, web))
+    assert result.stdout == "hello\n", result.stderr
 
 
 def test_ssh_hears_a_server_that_speaks_first(user_box, site):
@@ -141,10 +155,12 @@ def test_an_allowed_name_does_not_open_the_loopback(user_box, site):
 
 
 def test_only_an_allowed_name_is_ever_looked_up(tools, user_box):
-    """In a namespace of its own, where the machine's resolver is one that the test plays."""
+    """In a namespace of its own, where the machine's resolver is one that the test plays.
+
+    That resolver is named only once the run is under way, as when a laptop changes networks."""
     if os.geteuid() != 0:
         pytest.skip("the tests are not running as root")
-    conf = user_box.write(user_box.root / "resolv.conf", "nameserver 127.0.0.1\n")
+    conf = user_box.write(user_box.root / "resolv.conf", "nameserver 127.0.0.2\n")
     play = user_box.write(user_box.root / "play.py", """
 import fcntl, socket, struct, subprocess, sys, threading
 resolver = socket.socket(type=socket.SOCK_DGRAM)
@@ -158,13 +174,17 @@ def serve():
         resolver.sendto(query[:2] + struct.pack(">5H", 0x8180, 1, found, 0, 0) + query[12:] +
                         found * struct.pack(">3HIH4B", 0xc00c, 1, 1, 9, 4, 127, 0, 0, 9), peer)
 threading.Thread(target=serve, daemon=True).start()
-subprocess.run(sys.argv[1:])
+run = subprocess.Popen(sys.argv[1:], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+run.stdout.readline()
+with open("/etc/resolv.conf", "w") as conf:  # the test's own, and the broker is up by now
+    conf.write("nameserver 127.0.0.1\\n")
+print(run.communicate("\\n")[0])
 """)
     result = subprocess.run(
         ["unshare", "-nm", "sh", "-c", f'mount --bind {conf} /etc/resolv.conf && exec "$@"', "-",
          "/usr/bin/python3", play, tools / "ppsup", "exec", "--allow-host", "good.test", "--",
-         "sh", "-c", f"getent hosts idle.test; curl -s bad.test; curl -s {DIRECT} worse.test; "
-         "curl -s good.test"], env=user_box.env, cwd=user_box.workspace, text=True,
+         "sh", "-c", "getent hosts idle.test; read x; curl -s bad.test; "
+         f"curl -s {DIRECT} worse.test; curl -s good.test"], env=user_box.env, cwd=user_box.workspace, text=True,
         stdin=subprocess.DEVNULL, capture_output=True, start_new_session=True)
     asked = {line for line in result.stdout.splitlines() if line.startswith("asked")}
     assert asked == {"asked good"}, result.stderr
@@ -204,6 +224,15 @@ for method, path, fields in [
     assert [request["path"] for request in web.seen] == ["/v1/a%2fb?x=/../", "/v1/b"]
     assert "X-HTTP-Method" not in web.seen[1]["headers"]
     assert len(box.events(op="http", verdict="deny")) >= 3
+
+
+def test_a_denial_can_name_requests(user_box, site):
+    web = site.serve(tls=True)
+    rule = f"{{host: api.test, ports: [{web.port}], deny: true, http: [{{methods: [PUT]}}]}}"
+    result = user_box.sh("for method in GET PUT put; do curl -so /dev/null -X $method "
+                         f"-w '%{{http_code}} ' {web.url()}; done", *site.allowing(web),
+                         *rules(user_box, f"network: [{rule}]\n"))
+    assert (result.stdout, len(web.seen)) == ("200 403 400 ", 1), result.stderr
 
 
 def test_a_host_with_request_rules_takes_nothing_but_http(user_box, site):
@@ -276,6 +305,22 @@ def test_bytes_pass_at_once_and_a_break_is_a_break(user_box, site, mode):
     assert child.stdout.readline() == "partial\n"
     web.go.set()
     assert finish(child).stdout == "broken\n"
+
+
+@pytest.mark.parametrize("mode", ["tunnel", "inspected"])
+def test_many_slow_readers_each_get_their_own_bytes(user_box, site, mode):
+    web = site.serve(tls=True)
+    flags = site.flags + inspected(user_box, web) if mode == "inspected" else site.allowing(web)
+    result = python(user_box, f"""
+import http.client, ssl
+context = ssl.create_default_context()
+clients = [http.client.HTTPSConnection("api.test", {web.port}, context=context) for _ in range(20)]
+for number, client in enumerate(clients):
+    client.request("GET", "/flood?%02d" % number)
+print(all(client.getresponse().read() == b"%02d" % number * 6_000_000
+          for number, client in reversed(list(enumerate(clients)))))
+""", *flags)
+    assert result.stdout == "True\n", result.stderr
 
 
 def test_a_server_may_close_between_requests(user_box, site):

@@ -138,6 +138,11 @@ TEST(a_reply_ends_where_its_status_and_request_say)
 		{ "HEAD", "HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\n", FRAMING_LENGTH,
 		  BODY_DONE },
 		{ "GET", "HTTP/1.1 204 \r\nContent-Length: 5\r\n\r\n", FRAMING_NONE, BODY_DONE },
+		{ "GET", "HTTP/1.1 200 OK\r\nContent-Length: 5\r\nContent-Length: 5\r\n\r\n",
+		  FRAMING_LENGTH, BODY_DATA },
+		{ "GET",
+		  "HTTP/1.1 200 OK\r\nContent-Length: 5\r\nTransfer-Encoding: chunked\r\n\r\n",
+		  FRAMING_CHUNKED, BODY_CHUNK_SIZE },
 		{ "GET", "HTTP/1.1 304 Not Modified\r\n\r\n", FRAMING_NONE, BODY_DONE },
 	};
 
