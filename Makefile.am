@@ -38,4 +38,5 @@ include supervisor/run/local.mk
 include supervisor/trace/local.mk
 include supervisor/view/local.mk
 include supervisor/walls/local.mk
+include bench/local.mk
 include tests/local.mk

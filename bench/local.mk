@@ -1,0 +1,6 @@
+EXTRA_PROGRAMS += bench/calls bench/null_tracer
+EXTRA_DIST += bench/speed.py bench/workloads.py
+
+.PHONY: bench
+bench: ppsup bench/calls bench/null_tracer
+	/usr/bin/python3 -B $(srcdir)/bench/speed.py --build . $(BENCH_FLAGS)
