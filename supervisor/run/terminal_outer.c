@@ -22,10 +22,13 @@ static struct {
 
 bool outer_find(struct outer *outer)
 {
-	*outer = (struct outer){ .fd = -1 };
-	while (outer->standard_fd <= STDERR_FILENO && !isatty(outer->standard_fd))
-		outer->standard_fd++;
-	return outer->standard_fd <= STDERR_FILENO;
+	*outer = (struct outer){ .standard_fd = -1, .fd = -1 };
+	/* The console inherits it, so one that "</dev/tty" opened one way is a last resort. */
+	for (int fd = STDERR_FILENO; fd >= 0; fd--)
+		if (isatty(fd) &&
+		    (outer->standard_fd < 0 || (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDWR))
+			outer->standard_fd = fd;
+	return outer->standard_fd >= 0;
 }
 
 /* O_NONBLOCK on the inherited description would reach every process that shares it. */

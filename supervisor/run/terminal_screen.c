@@ -156,10 +156,13 @@ void screen_add_leave(const struct screen *screen, struct buf *out)
 		buf_add_text(out, CSI ">0u");
 	if (screen->alternate)
 		buf_printf(out, CSI "?%lul", screen->alternate);
+	/* ncurses ends by moving the cursor to the start of its line. */
+	buf_add_text(out, ESC "7");
 }
 
 void screen_add_return(const struct screen *screen, struct buf *out)
 {
+	buf_add_text(out, ESC "8");
 	if (screen->alternate)
 		buf_printf(out, CSI "?%luh", screen->alternate);
 	if (screen->key_protocol)

@@ -206,7 +206,7 @@ TEST(a_program_gets_its_settings_back)
 	struct screen terminal = program;
 	screen_follow(&terminal, leave.data, leave.len);
 	assert_false(terminal.alternate || terminal.changed_modes || terminal.key_modifiers);
-	assert_string_equal(buf_text(&back), "\033[?1049h\033[>4;2m\033=\0337\033[2;9r\0338"
+	assert_string_equal(buf_text(&back), "\0338\033[?1049h\033[>4;2m\033=\0337\033[2;9r\0338"
 					     "\033[?1h\033[?25l\033[?1000h\033[?2004h");
 }
 
