@@ -8,6 +8,7 @@
 #include "common/fd.h"
 #include "tui/display.h"
 #include "tui/member.h"
+#include "tui/words.h"
 
 #define TICK_MS 1000
 #define NEWS_PAUSE_MS 40 /* between two paintings, however fast verdicts come */
@@ -25,6 +26,7 @@ struct console {
 	struct view view;
 	struct pollfd fds[POLL_COUNT];
 	int64_t refreshed_us;
+	double rung_for; /* when the newest question that has had its bell was asked */
 };
 
 static int open_signals(struct err *err)
@@ -80,6 +82,17 @@ static void refresh_run(struct console *console)
 	console->source->refresh_run(console->source->context, member_text(run, "id"));
 }
 
+static void ring_for_news(struct console *console)
+{
+	const json_t *questions = console->view.model->questions;
+	const json_t *newest = json_array_get(questions, json_array_size(questions) - 1);
+
+	if (member_number(newest, "asked") <= console->rung_for)
+		return;
+	console->rung_for = member_number(newest, "asked");
+	display_ring();
+}
+
 /* With no countdown and no process tree on show, nothing wakes the console but news or a key. */
 static int patience_ms(const struct view *view)
 {
@@ -95,6 +108,7 @@ static void run_loop(struct console *console)
 	while (!view->done) {
 		view_sync(view, clock_steady_us());
 		refresh_run(console);
+		ring_for_news(console);
 		display_paint(console->display, view);
 		if (!console->fds[POLL_NEWS].revents ||
 		    poll(console->fds, POLL_NEWS, NEWS_PAUSE_MS) == 0)
@@ -114,6 +128,7 @@ int console_run(const struct console_config *config, struct err *err)
 	struct console console = {
 		.source = &config->source,
 		.view = { config->model, config->own_run, config->quit_key },
+		.rung_for = words_now(),
 		.fds = {
 			[POLL_KEYS] = { STDIN_FILENO, POLLIN },
 			[POLL_SIGNALS] = { signal_fd, POLLIN },

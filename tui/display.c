@@ -113,6 +113,11 @@ void display_paint(const struct display *display, struct view *view)
 	refresh();
 }
 
+void display_ring(void)
+{
+	beep();
+}
+
 static uint32_t name_special_key(wint_t code)
 {
 	static const struct {

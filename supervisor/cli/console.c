@@ -2,7 +2,6 @@
 
 #include "supervisor/cli/verbs.h"
 #include "supervisor/control/feed.h"
-#include "supervisor/control/history.h"
 #include "supervisor/control/settings.h"
 
 struct options {
@@ -23,10 +22,7 @@ static int show(const struct control_client *client, const char *inside, struct 
 	struct console_config config = { .model = &model, .own_run = inside };
 
 	model_init(&model);
-	/* Neither failure is a reason to leave a question unanswered. */
 	if (settings_load(&settings, client->dirs.config, err) < 0)
-		model_set_notice(&model, true, err->text);
-	if (history_load(&model, client->dirs.state, err) < 0)
 		model_set_notice(&model, true, err->text);
 	config.quit_key = settings.hot_key;
 

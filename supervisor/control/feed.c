@@ -2,17 +2,22 @@
 
 #include <sys/epoll.h>
 #include <sys/inotify.h>
+#include <sys/timerfd.h>
 
 #include "common/alloc.h"
 #include "common/clock.h"
 #include "common/fd.h"
 #include "common/io.h"
 #include "common/text.h"
+#include "supervisor/control/history.h"
 #include "supervisor/control/sockets.h"
 #include "tui/member.h"
 
 /* From one run, before the keyboard gets its turn. */
 #define MESSAGES_PER_TURN 500
+
+#define LOG_READ_INTERVAL_NS 500000000
+#define LOG_READS 3
 
 /* A request that is under way, or the standing one that watches a run. */
 struct conversation {
@@ -78,6 +83,22 @@ static void find_runs(struct feed *feed)
 	}
 }
 
+static void take_in(struct feed *feed, const struct conversation *talk, json_t *message)
+{
+	const char *run_id = talk->link.run_id;
+
+	if (is_watch(talk)) {
+		if (map_has(&feed->loaded_runs, run_id, strlen(run_id)))
+			return;
+		/* After a reconnection, the backlog would be heard twice. */
+		if (!map_add_text(&feed->heard_runs, run_id))
+			json_object_del(message, "verdicts");
+	} else if (json_object_get(message, "run") && !is_talking(feed, run_id, "watch")) {
+		return; /* A late status must not bring back a run that has ended. */
+	}
+	model_apply(feed->model, message);
+}
+
 /* 0 if more is to come, and otherwise as link_receive(). */
 static int listen_to(struct feed *feed, struct conversation *talk, struct err *err)
 {
@@ -89,10 +110,7 @@ static int listen_to(struct feed *feed, struct conversation *talk, struct err *e
 
 		if (rc <= 0)
 			return rc;
-		/* A late status must not bring back a run that has ended. */
-		if (!text_equal(talk->request, "status") ||
-		    is_talking(feed, talk->link.run_id, "watch"))
-			model_apply(feed->model, message);
+		take_in(feed, talk, message);
 		if (!is_watch(talk))
 			return 1;
 	}
@@ -115,6 +133,34 @@ static bool end_talk(struct feed *feed, size_t index, int rc, const struct err *
 	return may_be_live;
 }
 
+static void read_log(struct feed *feed)
+{
+	struct err err;
+
+	/* A log that cannot be read is no reason to leave a question unanswered. */
+	if (history_load(feed->model, feed->client->dirs.state, &feed->heard_runs,
+			 &feed->loaded_runs, &err) < 0)
+		model_set_notice(feed->model, true, err.text);
+}
+
+/* A short run can be over before it is reached. Its verdicts are in the log a moment later. */
+static void catch_up(struct feed *feed, bool run_appeared)
+{
+	const struct itimerspec once = { .it_value.tv_nsec = LOG_READ_INTERVAL_NS };
+	bool timer_runs = feed->log_reads_due > 0;
+	uint64_t ticks;
+
+	if (read(feed->timer_fd, &ticks, sizeof(ticks)) > 0) {
+		read_log(feed);
+		feed->log_reads_due--;
+		timer_runs = false;
+	}
+	if (run_appeared)
+		feed->log_reads_due = LOG_READS;
+	if (feed->log_reads_due > 0 && !timer_runs)
+		timerfd_settime(feed->timer_fd, 0, &once, NULL);
+}
+
 static bool receive(void *context)
 {
 	struct feed *feed = context;
@@ -124,6 +170,7 @@ static bool receive(void *context)
 
 	while (read(feed->inotify_fd, events, sizeof(events)) > 0)
 		look_again = true;
+	catch_up(feed, look_again);
 	for (size_t i = feed->talk_count; i-- > 0;) {
 		int rc = listen_to(feed, &feed->talks[i], &err);
 
@@ -163,7 +210,8 @@ int feed_init(struct feed *feed, struct console_source *source, struct err *err)
 	feed->attending_fd = -1;
 	feed->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	feed->inotify_fd = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
-	if (feed->epoll_fd < 0 || feed->inotify_fd < 0)
+	feed->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC);
+	if (feed->epoll_fd < 0 || feed->inotify_fd < 0 || feed->timer_fd < 0)
 		return err_sys(err, errno, "watch the runs");
 
 	int rc = io_make_dirs(dir, err);
@@ -171,12 +219,15 @@ int feed_init(struct feed *feed, struct console_source *source, struct err *err)
 		rc = err_sys(err, errno, "watch '%s'", dir);
 	if (rc == 0)
 		rc = poll_for(feed, feed->inotify_fd, err);
+	if (rc == 0)
+		rc = poll_for(feed, feed->timer_fd, err);
 	/* Only a run can tell what a token is worth. */
 	if (rc == 0 && !token)
 		rc = feed->attending_fd = sockets_attend(dir, err);
 	if (rc < 0)
 		return rc;
 	find_runs(feed);
+	read_log(feed);
 	*source =
 		(struct console_source){ feed->epoll_fd, feed, receive, send_answer, refresh_run };
 	return 0;
@@ -188,6 +239,9 @@ void feed_fini(struct feed *feed)
 		link_fini(&feed->talks[i].link);
 	free(feed->talks);
 	fd_close(&feed->attending_fd);
+	map_fini(&feed->heard_runs, NULL);
+	map_fini(&feed->loaded_runs, NULL);
+	fd_close(&feed->timer_fd);
 	fd_close(&feed->inotify_fd);
 	fd_close(&feed->epoll_fd);
 }

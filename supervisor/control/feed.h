@@ -2,6 +2,7 @@
 #ifndef PPSUP_CONTROL_FEED_H
 #define PPSUP_CONTROL_FEED_H
 
+#include "common/map.h"
 #include "supervisor/control/client.h"
 #include "tui/console.h"
 
@@ -12,6 +13,10 @@ struct feed {
 	int epoll_fd;
 	int inotify_fd;
 	int attending_fd;
+	int timer_fd;
+	unsigned int log_reads_due;
+	struct map heard_runs;	/* the ids of runs that have told their own verdicts */
+	struct map loaded_runs; /* and of those whose verdicts came from the log */
 	struct conversation *talks;
 	size_t talk_count;
 };

@@ -26,3 +26,4 @@ ppsup_SOURCES += supervisor/cli/answers.c supervisor/cli/approve.c supervisor/cl
 
 UNIT_TESTS += tests/unit/answers tests/unit/questions
 EXTRA_PROGRAMS += bench/control
+EXTRA_DIST += bench/terminal.py
