@@ -14,7 +14,12 @@
 #define LINGER_MS 2000
 #define HALF_CLOSED_MS 2000
 
-static const char access_denied_alert[] = { 21, 3, 3, 0, 2, 2, 49 };
+enum {
+	RECORD_ALERT = 21,
+	ALERT_FATAL = 2,
+	ALERT_ACCESS_DENIED = 49,
+	ALERT_INTERNAL_ERROR = 80,
+};
 
 static void report(struct link *link, struct message message)
 {
@@ -228,6 +233,7 @@ static bool say_farewell(struct link *link)
 {
 	struct stream *client = &link->client;
 	bool moved = stream_fill(client, 1);
+	const char alert[] = { RECORD_ALERT, 3, 3, 0, 2, ALERT_FATAL, link->farewell_alert };
 	char name[HOST_NAME_SIZE];
 
 	if (link->speaks_http || http_starts_request(&client->in))
@@ -236,7 +242,7 @@ static bool say_farewell(struct link *link)
 		return moved;
 	else if (client->in.len &&
 		 hello_read(client->in.data, client->in.len, name) != HELLO_NOT_TLS)
-		buf_add(&client->out, access_denied_alert, sizeof(access_denied_alert));
+		buf_add(&client->out, alert, sizeof(alert));
 	else
 		return link_abort(link);
 	return link_close(link);
@@ -265,6 +271,7 @@ bool link_answer(struct link *link, unsigned int status, const char *text)
 		   "HTTP/1.1 %s\r\nContent-Type: text/plain; charset=utf-8\r\n"
 		   "Content-Length: %zu\r\nConnection: close\r\n\r\n%s",
 		   status_line(status), strlen(text), text);
+	link->farewell_alert = status < 500 ? ALERT_ACCESS_DENIED : ALERT_INTERNAL_ERROR;
 	return link_go(link, say_farewell);
 }
 

@@ -3,12 +3,12 @@
  * chain of steps. Each does what it can without waiting, may name the next, and returns whether
  * it got anywhere:
  *
- *   proxy:   request_await -> CONNECT: verdict -> dial -> tunnel_sniff
+ *   proxy:   request_await -> CONNECT: verdict -> dial -> sniff
  *                          -> a URL: verdict -> (as below)
- *   direct:  verdict -> dial -> tunnel_sniff
+ *   direct:  verdict -> dial -> sniff
  *
- *   tunnel_sniff -> relay_step
- *                -> [TLS] -> request_await -> verdict -> dial -> exchange -> request_await
+ *   sniff -> relay_step
+ *         -> [TLS] -> request_await -> verdict -> dial -> exchange -> request_await
  */
 #ifndef PPSUP_BROKER_LINK_H
 #define PPSUP_BROKER_LINK_H
@@ -84,7 +84,8 @@ struct link {
 	struct frames frames;
 	struct pipe *pipe_out;
 	struct pipe *pipe_in;
-	struct buf farewell;
+	struct buf farewell; /* an error, as HTTP says it */
+	char farewell_alert; /* and as TLS does */
 };
 
 /* link.c */

@@ -43,7 +43,7 @@ static bool serve_fault(struct connection *connection, const struct message *mes
 {
 	bool refused = message->head.type == MSG_REFUSED;
 	AUTO_FREE char *line = xasprintf(
-		"%s %s: %.512s", refused ? "denied: traffic to" : "cannot reach",
+		"%s: traffic to %s: %.512s", refused ? "denied" : "failed",
 		*connection->place.host ? connection->place.host : "the proxy", message->text[0]);
 
 	connection_log(connection, (struct audit_event){ .op = refused ? "http" : "connect",

@@ -323,6 +323,17 @@ print(all(client.getresponse().read() == b"%02d" % number * 6_000_000
     assert result.stdout == "True\n", result.stderr
 
 
+def test_a_server_that_is_down_is_no_refusal(user_box, site):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        place = f"api.test:{deaf.getsockname()[1]}"
+        result = user_box.sh(f"curl -si http://{place}; curl -sS {DIRECT} https://{place}",
+                             *site.flags, "--allow-host", place)
+    assert result.stdout.startswith("HTTP/1.1 502") and "Connection refused" in result.stdout
+    assert "alert internal error" in result.stderr
+    assert not user_box.events(verdict="deny")
+
+
 def test_a_server_may_close_between_requests(user_box, site):
     web = site.serve(tls=True)
     result = user_box.sh("curl -sS" + f" {web.url('/once')}" * 3, *site.flags,
