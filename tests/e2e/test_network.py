@@ -184,8 +184,9 @@ print(run.communicate("\\n")[0])
         ["unshare", "-nm", "sh", "-c", f'mount --bind {conf} /etc/resolv.conf && exec "$@"', "-",
          "/usr/bin/python3", play, tools / "ppsup", "exec", "--allow-host", "good.test", "--",
          "sh", "-c", "getent hosts idle.test; read x; curl -s bad.test; "
-         f"curl -s {DIRECT} worse.test; curl -s good.test"], env=user_box.env, cwd=user_box.workspace, text=True,
-        stdin=subprocess.DEVNULL, capture_output=True, start_new_session=True)
+         f"curl -s {DIRECT} worse.test; curl -s good.test"],
+        env=user_box.env, cwd=user_box.workspace, text=True, stdin=subprocess.DEVNULL,
+        capture_output=True, start_new_session=True)
     asked = {line for line in result.stdout.splitlines() if line.startswith("asked")}
     assert asked == {"asked good"}, result.stderr
     assert "127.0.0.9 is a loopback address" in result.stdout
