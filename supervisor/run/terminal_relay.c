@@ -97,12 +97,16 @@ static void queue_output(struct relay *relay, const char *bytes, size_t len)
 static size_t read_run(struct relay *relay)
 {
 	char chunk[CHUNK_LEN];
-	ssize_t len = read(relay->master_fd, chunk, sizeof(chunk));
+	ssize_t len = read(relay->master_fd, chunk, sizeof(chunk) - 1);
 
 	if (len <= 0) {
 		relay->run_silent = len == 0 || errno != EAGAIN;
 		return 0;
 	}
+	/* A read can end in the middle of a "\r\n", which queue_output() needs whole. */
+	while (chunk[len - 1] == '\r' && len < CHUNK_LEN &&
+	       read(relay->master_fd, chunk + len, 1) == 1)
+		len++;
 	if (relay->holding)
 		buf_add(&relay->held, chunk, (size_t)len);
 	else

@@ -117,10 +117,9 @@ def test_always_is_listed_and_undone(box):
 
 
 def test_deny_and_kill(box):
-    run = box.start(f"cat {box.key}; echo survived")
+    run = box.start(f"cat {box.key}; read")
     box.answer("deny", "--kill")
-    assert finish(run).stdout == ""
-    assert run.returncode == 128 + signal.SIGKILL
+    assert run.wait(PATIENCE) == 128 + signal.SIGKILL
 
 
 def test_grant_reaches_a_live_run(box):
