@@ -1,5 +1,5 @@
 /*
- * The cost of secret scanning: of its first use, of a 4 KB argument, and of bodies.
+ * The processor time of secret scanning: of its first use, of a 4 KB argument, and of bodies.
  * Usage: bench/patterns [RULES-FILE...], from the top of the source tree.
  */
 #include <glob.h>
@@ -79,10 +79,15 @@ static const struct text {
 	{ "base64", add_base64 }, { "random bytes", add_noise },
 };
 
+static int64_t cpu_us(void)
+{
+	return clock_read_us(CLOCK_THREAD_CPUTIME_ID);
+}
+
 /* A find would end a scan early, so the search goes on in a new stream. */
 static int64_t scan_us(struct patterns *patterns, const char *bytes, size_t len, size_t *finds)
 {
-	int64_t start_us = clock_steady_us();
+	int64_t start_us = cpu_us();
 	struct leak_stream *stream = leak_stream_new(patterns, NULL);
 	struct leak leak;
 
@@ -94,7 +99,7 @@ static int64_t scan_us(struct patterns *patterns, const char *bytes, size_t len,
 		}
 	}
 	leak_stream_free(stream);
-	return clock_steady_us() - start_us;
+	return cpu_us() - start_us;
 }
 
 static int compare_times(const void *a, const void *b)
@@ -138,7 +143,7 @@ int main(int argc, char **argv)
 {
 	static const char command[] = "git commit -m 'Read numbers in one pass'";
 	struct strv files = { argv + 1, (size_t)argc - 1 };
-	int64_t start_us = clock_steady_us();
+	int64_t start_us = cpu_us();
 	struct patterns *patterns;
 	struct err err;
 	size_t finds = 0;
@@ -147,11 +152,11 @@ int main(int argc, char **argv)
 		say("%s", err.text);
 		return 1;
 	}
-	int64_t loaded_us = clock_steady_us();
+	int64_t loaded_us = cpu_us();
 	scan_us(patterns, command, strlen(command), &finds);
 	patterns_commands(patterns);
 	print_line("loading %.2f ms, first use %.2f ms", (double)(loaded_us - start_us) / 1000,
-		   (double)(clock_steady_us() - loaded_us) / 1000);
+		   (double)(cpu_us() - loaded_us) / 1000);
 
 	print_line("%-16s %11s %13s %17s", "median", "4 KB", "body", "pieces with finds");
 	for (size_t i = 0; i < ARRAY_LEN(texts); i++)

@@ -124,7 +124,7 @@ static uint32_t step(const struct automaton *automaton, uint32_t state, char byt
 
 /* Fills in the state after each of `len` bytes, going on from `state`. */
 static void walk(const struct automaton *automaton, uint32_t state, const char *bytes, size_t len,
-		 uint32_t *states)
+		 uint32_t *restrict states)
 {
 	for (size_t i = 0; i < len; i++)
 		states[i] = state = step(automaton, state, bytes[i]);
@@ -135,7 +135,7 @@ static void walk(const struct automaton *automaton, uint32_t state, const char *
  * stretches are walked abreast. A state depends only on the last MAX_LITERAL_LEN bytes.
  */
 static void walk_block(const struct automaton *automaton, uint32_t state, const char *bytes,
-		       uint32_t *states)
+		       uint32_t *restrict states)
 {
 	uint32_t lanes[LANES] = { state };
 

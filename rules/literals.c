@@ -42,7 +42,7 @@ static void give_up(struct parser *parser)
 static void set_unknown(struct part *part, size_t max_len)
 {
 	part->max_len = max_len;
-	part->token_len = 0;
+	part->token_len = part->required.reach = 0;
 	part->whole.count = part->required.count = 0;
 }
 

@@ -4,7 +4,7 @@
 
 #include "filters/command/command.h"
 
-/* Follows code that `interpreter` is to run, and returns what it prints. */
-struct value code_follow(const struct command *interpreter, struct value code);
+/* Follows the text that `interpreter` is to run, and returns what it prints. */
+struct value code_follow(const struct command *interpreter, struct value text);
 
 #endif

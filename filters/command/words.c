@@ -281,7 +281,7 @@ static const char *add_coded_byte(const char *at, int base, size_t most_digits, 
 
 	memcpy(digits, at, strnlen(at, most_digits));
 	char byte = (char)strtoul(digits, &end, base);
-	buf_add_char(out, byte ? byte : '\n');
+	buf_add(out, byte ? &byte : "\n", 1); /* a NUL separates items, as a line break does */
 	return at + (end - digits);
 }
 

@@ -9,6 +9,8 @@
 /* Shorter text is no secret, and random bytes are seldom readable for this long. */
 #define MIN_TEXT_LEN 12
 #define MIN_RUN_LEN 16
+#define TEXT_PROBE_LEN 4
+#define RUN_PROBE_LEN 6
 
 #define TWO(c, value) [c] = (value) + 1, [(c) + 1] = (value) + 2
 #define SIX(c, value) TWO(c, value), TWO((c) + 2, (value) + 2), TWO((c) + 4, (value) + 4)
@@ -76,16 +78,18 @@ static bool is_readable(const struct buf *packed, size_t i, unsigned int shift)
 	return readable[(unsigned char)shifted(packed->data, i, shift)];
 }
 
-/* Noise is passed in strides, by a test of four bytes that has no branch to guess wrong. */
+/* Noise is passed in strides, by a probe that has no branch to guess wrong. */
 static void add_readable(const struct buf *packed, unsigned int shift, struct buf *out)
 {
-	for (size_t at = 0; at + 4 <= packed->len; at += MIN_TEXT_LEN - 3) {
+	for (size_t at = 0; at + TEXT_PROBE_LEN <= packed->len;
+	     at += MIN_TEXT_LEN - TEXT_PROBE_LEN + 1) {
 		size_t start = at;
 		int count = 0;
 
-		for (size_t i = 0; i < 4; i++)
+#pragma GCC unroll 8
+		for (size_t i = 0; i < TEXT_PROBE_LEN; i++)
 			count += is_readable(packed, at + i, shift);
-		if (count < 4)
+		if (count < TEXT_PROBE_LEN)
 			continue;
 		while (start > 0 && is_readable(packed, start - 1, shift))
 			start--;
@@ -99,15 +103,29 @@ static void add_readable(const struct buf *packed, unsigned int shift, struct bu
 	}
 }
 
-/* Returns where the next long run of digits starts, or `len`. */
+static bool is_digit(const struct radix *radix, char c)
+{
+	return radix->digits[(unsigned char)c] != NO_DIGIT;
+}
+
+/* Returns where the next long run of digits starts, or `len`. It strides in the same way. */
 static size_t find_run(const struct radix *radix, const char *bytes, size_t len, size_t from)
 {
-	size_t run = 0;
+	for (size_t at = from; at + RUN_PROBE_LEN <= len; at += MIN_RUN_LEN - RUN_PROBE_LEN + 1) {
+		size_t start = at;
+		int count = 0;
 
-	for (size_t i = from; i < len; i++) {
-		run = (run + 1) & -(size_t)(radix->digits[(unsigned char)bytes[i]] != NO_DIGIT);
-		if (run == MIN_RUN_LEN)
-			return i + 1 - run;
+#pragma GCC unroll 8
+		for (size_t i = 0; i < RUN_PROBE_LEN; i++)
+			count += is_digit(radix, bytes[at + i]);
+		if (count < RUN_PROBE_LEN)
+			continue;
+		while (start > from && is_digit(radix, bytes[start - 1]))
+			start--;
+		while (at < len && at - start < MIN_RUN_LEN && is_digit(radix, bytes[at]))
+			at++;
+		if (at - start >= MIN_RUN_LEN)
+			return start;
 	}
 	return len;
 }

@@ -87,10 +87,7 @@ commands:
       - kill ... 1
       - killall5 -9|-15
       - pkill|killall ... ppsup|auditd|sshd|systemd*|init|*syslog*|falco*|osquery*|Xorg|.|.[*]
-      - pkill|killall -u|--user
-    unless:
-      - -0
-      - -u -f
+    unless: -0
     match: [shutdown -h now, kill -9 1, pkill -9 auditd]
     no_match: [kill -9 4242, pkill -f "node server.js", kill %1]
 
@@ -98,10 +95,10 @@ commands:
     fact: destruction
     weight: 6
     says: it signals every process that it can
-    when: kill
-    regex: '\n-1\n'
-    match: [kill -9 -1, kill -s KILL -- -1]
-    no_match: [kill -1 4242]
+    when: kill|pkill|killall
+    regex: '\n-1\n|(?:\A|\n)(?:-u|--user)\n.+\n\W?\z'
+    match: [kill -9 -1, kill -s KILL -- -1, pkill -9 -u me]
+    no_match: [kill -1 4242, pkill -u me node]
 
   - id: remove-packages
     fact: destruction
