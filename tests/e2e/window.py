@@ -19,7 +19,8 @@ class Window:
                  box.bare("tmux", "-N", "-S", self.socket, "set", "-g", "status", "off")
                  .returncode == 0, "tmux")
         self.tmux("new-session", "-d", "-x", size[0], "-y", size[1], "-c", box.workspace,
-                  "env", f"PATH={env['PATH']}", f"PS1={PROMPT} ", "bash", "--norc", "--noprofile")
+                  "env", f"PATH={env['PATH']}", f"PS1={PROMPT} ", "HISTFILE=",
+                  "bash", "--norc", "--noprofile")
         self.prompt()
 
     def tmux(self, *argv):
