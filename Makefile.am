@@ -1,7 +1,7 @@
 ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) $(DEPS_CFLAGS)
 AM_CFLAGS = -std=gnu17 -pthread $(WARN_CFLAGS) $(HARDEN_CFLAGS)
-AM_LDFLAGS = -pie -Wl,-z,relro,-z,now,-z,noexecstack -Wl,--as-needed
+AM_LDFLAGS = $(PIE_LDFLAGS) -Wl,-z,relro,-z,now,-z,noexecstack -Wl,--as-needed
 ARFLAGS = cr
 
 # Everything but the command line is in one archive, which the unit tests link too.
@@ -16,7 +16,7 @@ ppsup_SOURCES = supervisor/cli/main.c supervisor/cli/verb.c supervisor/cli/verb.
 
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = README.md docs scripts
+EXTRA_DIST = scripts
 EXTRA_PROGRAMS =
 check_PROGRAMS =
 dist_man_MANS =
@@ -39,4 +39,16 @@ include supervisor/trace/local.mk
 include supervisor/view/local.mk
 include supervisor/walls/local.mk
 include bench/local.mk
+include packaging/local.mk
 include tests/local.mk
+include tests/fuzz/local.mk
+include tests/vm/local.mk
+
+# Everything that can be compiled, tests and benchmarks too.
+programs: $(BUILT_SOURCES)
+	$(MAKE) $(AM_MAKEFLAGS) $(bin_PROGRAMS) $(check_PROGRAMS) $(EXTRA_PROGRAMS)
+
+clean-local:
+	rm -rf fuzz vm $(EXTRA_PROGRAMS)
+
+.PHONY: programs

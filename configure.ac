@@ -1,4 +1,5 @@
 AC_INIT([ppsup], [0.1.0])
+AC_CONFIG_SRCDIR([supervisor/cli/main.c])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIR([m4])
 AC_CONFIG_HEADERS([config.h])
@@ -28,7 +29,12 @@ PPSUP_LIBRARY([openssl >= 3], [libssl-dev])
 PPSUP_LIBRARY([zlib], [zlib1g-dev])
 AS_IF([test -n "$missing_packages"],
 	[AC_MSG_ERROR([libraries are missing; on Debian or Ubuntu, install:$missing_packages])])
-PKG_CHECK_MODULES([DEPS], [$modules])
+
+AC_ARG_ENABLE([static], [AS_HELP_STRING([--enable-static], [link every library into the program])])
+AS_IF([test "$enable_static" = yes],
+	[PKG_CHECK_MODULES_STATIC([DEPS], [$modules]); PIE_LDFLAGS=-static-pie],
+	[PKG_CHECK_MODULES([DEPS], [$modules]); PIE_LDFLAGS=-pie])
+AC_SUBST([PIE_LDFLAGS])
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])
