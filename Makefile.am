@@ -1,7 +1,7 @@
 ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) $(DEPS_CFLAGS)
 AM_CFLAGS = -std=gnu17 -pthread $(WARN_CFLAGS) $(HARDEN_CFLAGS)
-AM_LDFLAGS = $(PIE_LDFLAGS) -Wl,-z,relro,-z,now,-z,noexecstack -Wl,--as-needed
+AM_LDFLAGS = $(LINK_MODE) -Wl,-z,relro,-z,now,-z,noexecstack -Wl,--as-needed
 ARFLAGS = cr
 
 # Everything but the command line is in one archive, which the unit tests link too.

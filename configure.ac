@@ -30,11 +30,12 @@ PPSUP_LIBRARY([zlib], [zlib1g-dev])
 AS_IF([test -n "$missing_packages"],
 	[AC_MSG_ERROR([libraries are missing; on Debian or Ubuntu, install:$missing_packages])])
 
+# Not -static-pie: Debian's static libunwind is not position-independent.
 AC_ARG_ENABLE([static], [AS_HELP_STRING([--enable-static], [link every library into the program])])
 AS_IF([test "$enable_static" = yes],
-	[PKG_CHECK_MODULES_STATIC([DEPS], [$modules]); PIE_LDFLAGS=-static-pie],
-	[PKG_CHECK_MODULES([DEPS], [$modules]); PIE_LDFLAGS=-pie])
-AC_SUBST([PIE_LDFLAGS])
+	[PKG_CHECK_MODULES_STATIC([DEPS], [$modules]); LINK_MODE=-static],
+	[PKG_CHECK_MODULES([DEPS], [$modules]); LINK_MODE=-pie])
+AC_SUBST([LINK_MODE])
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes], [have_cmocka=no])
 AM_CONDITIONAL([HAVE_CMOCKA], [test "$have_cmocka" = yes])

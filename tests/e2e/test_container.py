@@ -1,8 +1,10 @@
 """Where user namespaces are refused, as in a default container, the other walls still work."""
+from pathlib import Path
+
 import pytest
 
 import servers
-from harness import DECOY, finish
+from harness import DECOY, SOURCE, finish
 
 certificates, site = servers.certificates, servers.site
 
@@ -43,3 +45,12 @@ def test_the_broker_is_the_one_way_out(start, site):
         echo > /dev/tcp/127.0.0.1/{other.port} && echo direct""", *site.allowing(granted)))
     assert result.stdout == "granted\n", result.stderr
     assert granted.seen and not other.seen
+
+
+def test_the_apparmor_profile_parses(user_box):
+    if not Path("/etc/apparmor.d/abi/4.0").exists():
+        pytest.skip("AppArmor 4 is not installed")
+    template = (SOURCE / "packaging/apparmor/ppsup.in").read_text()
+    result = user_box.bare("/usr/sbin/apparmor_parser", "--skip-kernel-load", "--skip-cache",
+                           input=template.replace("@bindir@", "/usr/bin"))
+    assert result.returncode == 0, result.stderr
