@@ -51,8 +51,6 @@ static int grant(void *context, enum answer_kind kind, const char *target, struc
 
 	if (rc < 0)
 		return rc;
-	if (kind == ANSWER_HOST)
-		network_reload(run->network);
 	judge_log(run->judge, &(struct audit_event){ .exe = "ppsup",
 						     .op = "grant",
 						     .target = target,

@@ -40,11 +40,19 @@ int loop_block_signals(struct run *run, struct err *err)
 	return 0;
 }
 
+static void kill_process(UNUSED void *context, const struct actor *actor)
+{
+	kill(actor->pid, SIGKILL);
+}
+
 void loop_stop(struct run *run, int status, const char *why)
 {
 	if (run->forced_status)
 		return;
 	run->forced_status = status;
+	/* Init's death would reach them too, but only a moment later. */
+	if (run->tracer)
+		tracer_each_process(run->tracer, kill_process, NULL);
 	sandbox_kill(&run->sandbox);
 	say("stopped: %s", why);
 }

@@ -45,3 +45,8 @@ libppsup_a_SOURCES += supervisor/trace/arch/x86_64.c
 else
 libppsup_a_SOURCES += supervisor/trace/arch/aarch64.c
 endif
+
+# The same program with a tracer that allows everything, to show that the walls hold alone.
+check_PROGRAMS += tests/ppsup-blind
+tests_ppsup_blind_SOURCES = $(ppsup_SOURCES) tests/programs/blind.c
+tests_ppsup_blind_LDFLAGS = $(AM_LDFLAGS) -Wl,--wrap=request_decode,--wrap=exec_confirm

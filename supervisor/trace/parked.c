@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <event2/event.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/ptrace.h>
 
 #include "common/alloc.h"
@@ -81,6 +82,11 @@ static void check_signals(UNUSED evutil_socket_t fd, UNUSED short what, void *co
 	parked_free(parked);
 }
 
+static bool is_text(const struct buf *contents)
+{
+	return strlen(buf_text(contents)) == contents->len;
+}
+
 bool parked_ask(struct request *request, const struct assessment *assessment)
 {
 	const struct tracer_config *config = &request->tracer->config;
@@ -93,12 +99,15 @@ bool parked_ask(struct request *request, const struct assessment *assessment)
 	parked->signal_check =
 		xcheck(event_new(config->base, -1, EV_PERSIST, check_signals, parked));
 
+	/* A NUL would hide the rest, and no diff is better than half of one. */
+	const bool can_show = request->has_contents && is_text(&request->old_contents) &&
+			      is_text(&request->new_contents);
 	const struct question_facts facts = {
 		.call = &request->call,
 		.assessment = &parked->assessment,
 		.stack = parked->stack,
-		.old_contents = request->has_contents ? buf_text(&request->old_contents) : NULL,
-		.new_contents = request->has_contents ? buf_text(&request->new_contents) : NULL,
+		.old_contents = can_show ? buf_text(&request->old_contents) : NULL,
+		.new_contents = can_show ? buf_text(&request->new_contents) : NULL,
 		.lasts_for_run = carry_will_mount(request),
 	};
 	parked->hearing = judge_ask(config->judge, &facts, on_reply, parked);

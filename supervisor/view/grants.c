@@ -45,7 +45,7 @@ static int add_candidates(struct candidates *candidates, const struct file_rule 
 	if (plan_ruling(candidates->plan, spelled).is_private)
 		return 0; /* it speaks of the run's own files */
 	candidates->rule = rule;
-	if (scan_tree(rule->base, GLOB_BUDGET, add_match, candidates))
+	if (scan_tree(rule->base, GLOB_BUDGET, add_match, candidates) != -E2BIG)
 		return 0;
 	return err_set(err, E2BIG, "%s:%u: too many files to search for '%s'", rule->origin.source,
 		       rule->origin.line, spelled);
@@ -85,8 +85,13 @@ static int follow_rule(struct plan *plan, size_t layer, const struct file_rule *
 	CLEANUP(resolved_fini) struct resolved target = { 0 };
 
 	if (rule->kind == FILES_PRIVATE || path_within(rule->base, "/proc") ||
-	    path_within(rule->base, "/dev") || resolve_on_host(rule->base, &target) < 0 ||
-	    target.links.count == 0)
+	    path_within(rule->base, "/dev"))
+		return 0;
+
+	int rc = resolve_on_host(rule->base, &target);
+	if (rc < 0)
+		return err_sys(err, -rc, "%s: resolve '%s'", rule->origin.source, rule->base);
+	if (target.links.count == 0)
 		return 0;
 	if (is_grant(rule->kind)) {
 		if (plan_ruling(plan, rule->base).is_private)
@@ -94,8 +99,7 @@ static int follow_rule(struct plan *plan, size_t layer, const struct file_rule *
 		strv_add_all(links, &target.links);
 		if (already_has(plan, target.path, rule->kind))
 			return 0;
-
-		int rc = refuse_planted_links(plan, rule, &target, err);
+		rc = refuse_planted_links(plan, rule, &target, err);
 		if (rc < 0)
 			return rc;
 	}
@@ -155,7 +159,7 @@ static void plan_private(struct plan *plan, const char *path, unsigned int acces
 	if (enclosing && enclosing->kind != MOUNT_NAMES && !mount_shows_host(enclosing))
 		return;
 	/* Nothing is created in a host folder, not even a place to mount on. */
-	if (mount_shows_host(enclosing) && (lstat(path, &st) < 0 || S_ISLNK(st.st_mode)))
+	if (mount_shows_host(enclosing) && (!plan_inspect(plan, path, &st) || S_ISLNK(st.st_mode)))
 		return;
 
 	struct mount *mount = plan_add(plan, MOUNT_PRIVATE, path);
@@ -202,7 +206,8 @@ static void plan_path(struct plan *plan, const char *path)
 		plan_private(plan, path, ruling.access);
 		return;
 	}
-	if (resolve_path(&host, "/", path, LOOKUP_NO_FOLLOW, &file) < 0 || file.links.count)
+	if (!plan_check(plan, resolve_path(&host, "/", path, LOOKUP_NO_FOLLOW, &file)) ||
+	    file.links.count)
 		return;
 	if (S_ISLNK(file.st.st_mode)) {
 		grants_plan_link(plan, path);

@@ -1,6 +1,7 @@
 #include "supervisor/view/guards.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "common/alloc.h"
 #include "common/path.h"
@@ -16,7 +17,7 @@
 
 /* The search for the rules that share one base. */
 struct search {
-	const struct plan *plan;
+	struct plan *plan;
 	const struct file_rule **rules;
 	size_t rule_count;
 	bool complete;
@@ -29,6 +30,16 @@ static bool lacks_wall(const struct mount *mount, const char *path, enum guard g
 	    (mount->approved && text_equal(mount->path, path)))
 		return false;
 	return guard >= GUARD_ASK || (guard == GUARD_PROTECT && (mount->access & ACCESS_WRITE));
+}
+
+/* A run can open up a folder of its own that we cannot search now, so it is masked whole. */
+static bool is_closed(const struct mount *mount, const char *folder)
+{
+	struct stat st;
+
+	return mount_shows_host(mount) && (mount->access & ACCESS_WRITE) &&
+	       access(folder, R_OK | X_OK) < 0 && errno == EACCES && lstat(folder, &st) == 0 &&
+	       st.st_uid == geteuid();
 }
 
 /* Git's object store is vast, and holds nothing that is guarded. */
@@ -52,7 +63,8 @@ static bool visit(void *context, const char *path, const struct dirent *entry)
 	const bool stray_socket = entry->d_type == DT_SOCK && mount_shows_host(mount) &&
 				  !text_equal(mount->path, path);
 
-	if (lacks_wall(mount, path, ruling.guard) || stray_socket)
+	if (lacks_wall(mount, path, ruling.guard) || stray_socket ||
+	    (entry->d_type == DT_DIR && is_closed(mount, path)))
 		strv_add(search->found, path);
 	if (entry->d_type != DT_DIR || ruling.guard >= GUARD_ASK ||
 	    (!search->complete && !is_worth_a_quick_look(path)))
@@ -84,67 +96,67 @@ static size_t list_guard_rules(const struct policy *policy, const struct file_ru
 	return count;
 }
 
-static bool search_folder(struct search *search, const char *folder)
+static void search_folder(struct search *search, const char *folder)
 {
-	const struct plan *plan = search->plan;
+	struct plan *plan = search->plan;
 	const enum guard guard = ruling_for_path(plan->policy, folder).guard;
 	const struct mount *mount = plan_enclosing(plan, folder);
 	struct stat st;
 
 	if (!mount_shows_host(mount))
-		return true;
+		return;
 
 	bool look_inside = mount->approved;
-	if (lacks_wall(mount, folder, guard) && lstat(folder, &st) == 0) {
+	if (lacks_wall(mount, folder, guard) && plan_inspect(plan, folder, &st)) {
 		strv_add(search->found, folder);
 		look_inside = guard == GUARD_PROTECT; /* it may hold links that lead out of it */
 	}
 	for (size_t i = 0; i < search->rule_count; i++)
 		look_inside |= search->rules[i]->glob != NULL;
-	return !look_inside ||
-	       scan_tree(folder, search->complete ? COMPLETE_BUDGET : QUICK_BUDGET, visit, search);
+	if (!look_inside)
+		return;
+
+	int rc =
+		scan_tree(folder, search->complete ? COMPLETE_BUDGET : QUICK_BUDGET, visit, search);
+	if (rc != -E2BIG || search->complete)
+		plan_check(plan, rc);
 }
 
 /* Searches wherever the base of the rules meets a granted folder below `top`. */
-static bool search_base(struct search *search, const char *top)
+static void search_base(struct search *search, const char *top)
 {
 	const struct plan *plan = search->plan;
 	const char *base = search->rules[0]->base;
 	const char *start = path_within(base, top) ? base : top;
 
 	if (!path_within(start, base))
-		return true;
-
-	bool finished = search_folder(search, start);
+		return;
+	search_folder(search, start);
 	for (size_t i = 0; i < plan->mount_count; i++) {
 		const char *path = plan->mounts[i]->path;
 
 		if (plan->mounts[i]->kind == MOUNT_BIND && path_within(path, start) &&
 		    !text_equal(path, start) && !mount_shows_host(plan_above(plan, path)))
-			finished &= search_folder(search, path);
+			search_folder(search, path);
 	}
-	return finished;
 }
 
-static bool find_unwalled(const struct plan *plan, const char *top, bool complete,
-			  struct strv *found)
+static void find_unwalled(struct plan *plan, const char *top, bool complete, struct strv *found)
 {
 	AUTO_FREE const struct file_rule **rules = NULL;
 	const size_t count = list_guard_rules(plan->policy, &rules);
-	bool finished = true;
 
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && text_equal(rules[end]->base, rules[first]->base))
 			end++;
 
 		struct search search = { plan, rules + first, end - first, complete, found };
-		finished &= search_base(&search, top);
+		search_base(&search, top);
 	}
 	strv_sort_unique(found);
-	return finished;
 }
 
-void guards_find_unwalled(const struct plan *plan, struct strv *paths)
+void guards_find_unwalled(struct plan *plan, struct strv *paths)
 {
 	find_unwalled(plan, "/", false, paths);
 }
@@ -170,8 +182,9 @@ static void plan_wall(struct plan *plan, const char *path, bool may_trust_git)
 	const enum guard guard = ruling_for_path(plan->policy, path).guard;
 	struct stat st;
 
-	if (!plan->has_root || !mount_shows_host(enclosing) || lstat(path, &st) < 0 ||
-	    (!lacks_wall(enclosing, path, guard) && !S_ISSOCK(st.st_mode)))
+	if (!plan->has_root || !mount_shows_host(enclosing) || !plan_inspect(plan, path, &st) ||
+	    (!lacks_wall(enclosing, path, guard) && !S_ISSOCK(st.st_mode) &&
+	     !is_closed(enclosing, path)))
 		return;
 
 	const bool committed =
@@ -197,7 +210,8 @@ static void guard_link_target(struct plan *plan, const char *path, struct strv *
 	const struct path_ruling ruling = ruling_for_path(plan->policy, path);
 	CLEANUP(resolved_fini) struct resolved target = { 0 };
 
-	if (!ruling.guarded || resolve_on_host(path, &target) < 0 || target.links.count == 0 ||
+	if (!ruling.guarded || !plan_check(plan, resolve_on_host(path, &target)) ||
+	    target.links.count == 0 ||
 	    ruling_for_path(plan->policy, target.path).guard >= ruling.guard)
 		return;
 	/* Or a link to /dev/null, /usr or the workspace would shut the run out of it. */
@@ -212,15 +226,17 @@ int guards_plan(struct plan *plan, const char *top, bool complete, struct err *e
 {
 	AUTO_STRV struct strv found = { 0 };
 
-	if (!find_unwalled(plan, top, complete, &found) && complete)
-		return err_set(err, E2BIG, "too many files to search for guarded ones");
+	find_unwalled(plan, top, complete, &found);
 	for (size_t i = 0, named = found.count; i < named; i++)
 		guard_link_target(plan, found.items[i], &found);
 
-	int rc = hard_links_guard(plan, top, &found, err);
+	hard_links_guard(plan, top, &found);
 	strv_sort_unique(&found);
 	for (size_t i = 0; i < found.count; i++)
 		if (path_within(found.items[i], top))
 			plan_wall(plan, found.items[i], !complete);
-	return rc;
+
+	const int fault = plan->fault;
+	plan->fault = 0;
+	return fault ? err_sys(err, fault, "search for the files to grant and guard") : 0;
 }

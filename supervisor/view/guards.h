@@ -14,6 +14,6 @@ int guards_plan(struct plan *plan, const char *top, bool complete, struct err *e
 void guards_plan_path(struct plan *plan, const char *path);
 
 /* Lists the guarded paths in granted folders that have no wall, by the same bounded search. */
-void guards_find_unwalled(const struct plan *plan, struct strv *paths);
+void guards_find_unwalled(struct plan *plan, struct strv *paths);
 
 #endif

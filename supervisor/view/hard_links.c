@@ -1,7 +1,5 @@
 #include "supervisor/view/hard_links.h"
 
-#include <errno.h>
-
 #include "common/alloc.h"
 #include "common/path.h"
 #include "supervisor/view/resolve.h"
@@ -27,7 +25,7 @@ static bool note_if_linked(struct search *search, const char *path)
 {
 	struct stat st;
 
-	if (lstat(path, &st) < 0)
+	if (!plan_inspect(search->plan, path, &st))
 		return false;
 
 	struct path_ruling ruling = ruling_for_path(search->plan->policy, path);
@@ -50,7 +48,7 @@ static void guard_if_same(struct search *search, const char *path, ino_t inode)
 		const struct linked_file *file = &search->files[i];
 		const struct path_ruling ruling = file->ruling;
 
-		if (file->st.st_ino != inode || lstat(path, &st) < 0 ||
+		if (file->st.st_ino != inode || !plan_inspect(search->plan, path, &st) ||
 		    !same_file(&st, &file->st) ||
 		    ruling_for_path(policy, path).guard >= ruling.guard)
 			continue;
@@ -85,23 +83,19 @@ static void find_linked_files(struct search *search)
 	}
 }
 
-int hard_links_guard(struct plan *plan, const char *top, struct strv *guarded, struct err *err)
+void hard_links_guard(struct plan *plan, const char *top, struct strv *guarded)
 {
 	struct search search = { .plan = plan, .guarded = guarded };
-	int rc = 0;
 
 	find_linked_files(&search);
-	for (size_t i = 0; i < plan->mount_count && search.file_count && rc == 0; i++) {
+	for (size_t i = 0; i < plan->mount_count && search.file_count; i++) {
 		const struct mount *mount = plan->mounts[i];
 
 		if (mount->kind != MOUNT_BIND || !path_within(mount->path, top) ||
 		    (path_is_system(mount->path) && !(mount->access & ACCESS_WRITE)))
 			continue;
 		guard_if_same(&search, mount->path, mount->st.st_ino);
-		if (!scan_tree(mount->path, SEARCH_BUDGET, visit_granted, &search))
-			rc = err_set(err, E2BIG, "too many files in '%s' to search for hard links",
-				     mount->path);
+		plan_check(plan, scan_tree(mount->path, SEARCH_BUDGET, visit_granted, &search));
 	}
 	free(search.files);
-	return rc;
 }

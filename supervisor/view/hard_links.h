@@ -9,6 +9,6 @@
  * of those that the policy hides. Adds each to the policy and to `guarded`. It searches only if
  * such a file has more than one link.
  */
-int hard_links_guard(struct plan *plan, const char *top, struct strv *guarded, struct err *err);
+void hard_links_guard(struct plan *plan, const char *top, struct strv *guarded);
 
 #endif

@@ -15,3 +15,5 @@ libppsup_a_SOURCES += \
 	supervisor/view/resolve.h \
 	supervisor/view/scan.c \
 	supervisor/view/scan.h
+
+UNIT_TESTS += tests/unit/resolve

@@ -1,10 +1,13 @@
 #include "supervisor/view/plan.h"
 
+#include <errno.h>
+
 #include "common/alloc.h"
 #include "common/path.h"
 #include "common/text.h"
 #include "supervisor/view/grants.h"
 #include "supervisor/view/guards.h"
+#include "supervisor/view/scan.h"
 
 struct mount *plan_add(struct plan *plan, enum mount_kind kind, const char *path)
 {
@@ -77,6 +80,18 @@ const struct mount *plan_enclosing(const struct plan *plan, const char *path)
 const struct mount *plan_above(const struct plan *plan, const char *path)
 {
 	return find_enclosing(plan, path, path_parent_len(path, strlen(path)));
+}
+
+bool plan_check(struct plan *plan, int rc)
+{
+	if (rc < 0 && !is_absence(-rc))
+		plan->fault = -rc;
+	return rc >= 0;
+}
+
+bool plan_inspect(struct plan *plan, const char *path, struct stat *st)
+{
+	return plan_check(plan, lstat(path, st) < 0 ? -errno : 0);
 }
 
 bool plan_in_skeleton(const struct plan *plan, const char *path)

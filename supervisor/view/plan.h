@@ -40,6 +40,7 @@ struct plan {
 	bool has_root;	       /* false: nothing is mounted, and the binds are Landlock's list */
 	struct mount **mounts;
 	size_t mount_count;
+	int fault; /* an errno that kept planning from looking at a file; it stops the launch */
 	struct map by_path;
 	struct map skeleton; /* the folders that exist inside to hold the mounts of the launch */
 	struct strv pins;    /* folders that must not be renamed, since a guard lies below */
@@ -70,6 +71,12 @@ const struct mount *plan_enclosing(const struct plan *plan, const char *path);
 
 /* The same for the folder that holds `path`. */
 const struct mount *plan_above(const struct plan *plan, const char *path);
+
+/* lstat(), noting in `fault` a failure that is not the file's absence. */
+bool plan_inspect(struct plan *plan, const char *path, struct stat *st);
+
+/* The same for what scan_tree() or resolve_on_host() returned. Returns whether all went well. */
+bool plan_check(struct plan *plan, int rc);
 
 bool plan_in_skeleton(const struct plan *plan, const char *path);
 

@@ -137,8 +137,24 @@ static bool is_last(const char *rest)
 	return next_name(&rest) == 0;
 }
 
+/* The kernel met no link before the name that is missing. `rest` follows the leap. */
+static int land_on_nothing(struct walk *walk, const char *rest)
+{
+	if (walk->flags & LOOKUP_MAY_BE_NEW) {
+		AUTO_CLOSE int parent_fd = open_exact_parent(walk->view->root_fd, walk->at->path);
+
+		if (parent_fd < 0 || !is_last(rest))
+			return -EAGAIN;
+	}
+	walk->rest = rest;
+	walk->looked_up = true;
+	walk->at->exists = false;
+	walk->at->st = (struct stat){ 0 };
+	return -ENOENT;
+}
+
 /* Asks the kernel for the place that a leap lands on. -EAGAIN: go step by step instead. */
-static int land(struct walk *walk)
+static int land(struct walk *walk, const char *rest)
 {
 	const struct view *view = walk->view;
 	struct resolved *at = walk->at;
@@ -149,10 +165,11 @@ static int land(struct walk *walk)
 		return -EAGAIN;
 
 	AUTO_CLOSE int fd = open_exact(view->root_fd, at->path, O_PATH | O_NOFOLLOW);
-	if (fd == -ENOENT && !(walk->flags & (LOOKUP_MAY_BE_NEW | LOOKUP_HYPOTHETICAL)))
-		return fd;
+	if (fd == -ENOENT)
+		return land_on_nothing(walk, rest);
 	if (fd < 0 || fstat(fd, &at->st) < 0)
 		return -EAGAIN;
+	walk->rest = rest;
 	at->exists = walk->looked_up = true;
 	return 0;
 }
@@ -176,10 +193,8 @@ static int leap(struct walk *walk)
 		name += len;
 	}
 	if (rc == 0)
-		rc = walk->len == start ? -EAGAIN : land(walk);
-	if (rc == 0)
-		walk->rest = rest;
-	else if (rc == -EAGAIN)
+		rc = walk->len == start ? -EAGAIN : land(walk, rest);
+	if (rc == -EAGAIN)
 		move_to(walk, start);
 	return rc;
 }
@@ -271,7 +286,7 @@ static int arrive(struct walk *walk, int rc)
 {
 	const mode_t mode = walk->at->st.st_mode;
 
-	if (rc == -EAGAIN || (rc != -ENAMETOOLONG && rc < 0 && (walk->flags & LOOKUP_HYPOTHETICAL)))
+	if (rc == -EAGAIN || (is_absence(-rc) && (walk->flags & LOOKUP_HYPOTHETICAL)))
 		return 0;
 	if (rc == -ENOENT && (walk->flags & LOOKUP_MAY_BE_NEW) && is_last(walk->rest))
 		return 0;
@@ -306,7 +321,7 @@ int resolve_path(const struct view *view, const char *dir, const char *path, uns
 		rc = arrive(&walk, walk.may_leap ? leap(&walk) : step(&walk));
 	if (rc == 0 && !walk.looked_up)
 		rc = look_up(&walk);
-	return rc == -ENOENT && (flags & LOOKUP_HYPOTHETICAL) ? 0 : rc;
+	return is_absence(-rc) && (flags & LOOKUP_HYPOTHETICAL) ? 0 : rc;
 }
 
 int resolve_on_host(const char *path, struct resolved *out)

@@ -29,6 +29,11 @@ int open_exact(int root_fd, const char *path, int flags)
 	return fd < 0 ? -errno : (int)fd;
 }
 
+bool is_absence(int code)
+{
+	return code == ENOENT || code == ENOTDIR || code == EACCES || code == ELOOP;
+}
+
 int open_exact_parent(int root_fd, const char *path)
 {
 	AUTO_FREE char *parent = path_parent(path);
@@ -36,58 +41,67 @@ int open_exact_parent(int root_fd, const char *path)
 	return open_exact(root_fd, parent, O_PATH | O_DIRECTORY);
 }
 
-static DIR *open_folder(const char *path)
-{
-	AUTO_CLOSE int fd = open_exact(AT_FDCWD, path, O_RDONLY | O_DIRECTORY);
-	DIR *dir = fd < 0 ? NULL : fdopendir(fd);
+struct scan {
+	struct strv queue;
+	size_t budget; /* what is left of it */
+	scan_visitor *visit;
+	void *context;
+};
 
-	if (dir)
-		fd_take(&fd);
-	return dir;
-}
-
-/* Returns how many entries it saw. */
-static size_t scan_folder(const char *folder, size_t budget, struct strv *queue,
-			  scan_visitor *visit, void *context)
+static int visit_entries(struct scan *scan, DIR *dir, const char *folder)
 {
 	AUTO_BUF struct buf path = { 0 };
-	DIR *dir = open_folder(folder);
-	size_t seen = 0;
 
-	if (!dir)
-		return 0;
 	buf_printf(&path, "%s/", folder[1] ? folder : "");
-	for (const size_t stem = path.len; seen < budget; buf_truncate(&path, stem)) {
-		struct dirent *entry = readdir(dir);
-		struct stat st;
+	for (const size_t stem = path.len; scan->budget > 0; scan->budget--) {
+		struct stat st = { .st_mode = S_IFREG };
 
+		errno = 0;
+		struct dirent *entry = readdir(dir);
 		if (!entry)
-			break;
+			return -errno;
 		if (text_equal(entry->d_name, ".") || text_equal(entry->d_name, ".."))
 			continue;
-		if (entry->d_type == DT_UNKNOWN)
-			entry->d_type =
-				fstatat(dirfd(dir), entry->d_name, &st, AT_SYMLINK_NOFOLLOW) ?
-					DT_REG :
-					(unsigned char)IFTODT(st.st_mode);
-		seen++;
+		if (entry->d_type == DT_UNKNOWN) {
+			if (fstatat(dirfd(dir), entry->d_name, &st, AT_SYMLINK_NOFOLLOW) < 0 &&
+			    !is_absence(errno))
+				return -errno;
+			entry->d_type = (unsigned char)IFTODT(st.st_mode);
+		}
+		buf_truncate(&path, stem);
 		buf_add_text(&path, entry->d_name);
-		if (path.len < PATH_MAX && visit(context, path.data, entry) &&
+		if (path.len < PATH_MAX && scan->visit(scan->context, path.data, entry) &&
 		    entry->d_type == DT_DIR)
-			strv_add(queue, path.data);
+			strv_add(&scan->queue, path.data);
 	}
-	closedir(dir);
-	return seen;
+	return -E2BIG;
 }
 
-bool scan_tree(const char *top, size_t budget, scan_visitor *visit, void *context)
+static int scan_folder(struct scan *scan, const char *folder)
 {
-	AUTO_STRV struct strv queue = { 0 };
-	size_t spent = 0;
+	AUTO_CLOSE int fd = open_exact(AT_FDCWD, folder, O_RDONLY | O_DIRECTORY);
+	if (fd < 0)
+		return is_absence(-fd) ? 0 : fd;
 
-	strv_add(&queue, top);
-	for (size_t i = 0; i < queue.count && spent < budget; i++)
-		spent += FOLDER_COST +
-			 scan_folder(queue.items[i], budget - spent, &queue, visit, context);
-	return spent < budget;
+	DIR *dir = fdopendir(fd);
+	if (!dir)
+		return -errno;
+	fd_take(&fd);
+	scan->budget -= scan->budget < FOLDER_COST ? scan->budget : FOLDER_COST;
+
+	int rc = visit_entries(scan, dir, folder);
+	closedir(dir);
+	return rc;
+}
+
+int scan_tree(const char *top, size_t budget, scan_visitor *visit, void *context)
+{
+	struct scan scan = { .budget = budget, .visit = visit, .context = context };
+	int rc = 0;
+
+	strv_add(&scan.queue, top);
+	for (size_t i = 0; i < scan.queue.count && rc == 0; i++)
+		rc = scan_folder(&scan, scan.queue.items[i]);
+	strv_fini(&scan.queue);
+	return rc;
 }

@@ -7,6 +7,7 @@
 
 #include "common/alloc.h"
 #include "common/fd.h"
+#include "common/io.h"
 
 struct bpf bpf_start(uint32_t fallback)
 {
@@ -33,11 +34,34 @@ void bpf_add_if(struct bpf *bpf, uint32_t action, int number, struct scmp_arg_cm
 	bpf_add_if_all(bpf, action, number, &condition, 1);
 }
 
+void bpf_allow_range(struct bpf *bpf, int last, int first_exception, int second_exception)
+{
+	bpf->allowed_up_to = last;
+	bpf->exceptions[0] = first_exception;
+	bpf->exceptions[1] = second_exception;
+}
+
+/* Whatever this does not allow falls through to libseccomp's program. */
+static int write_range(const struct bpf *bpf, int fd)
+{
+	const struct sock_filter code[] = {
+		BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, nr)),
+		BPF_JUMP(BPF_JMP | BPF_JGT | BPF_K, (uint32_t)bpf->allowed_up_to, 3, 0),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (uint32_t)bpf->exceptions[0], 2, 0),
+		BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (uint32_t)bpf->exceptions[1], 1, 0),
+		BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+	};
+
+	return io_write_all(fd, code, sizeof(code));
+}
+
 int bpf_finish(struct bpf *bpf, struct err *err)
 {
 	AUTO_CLOSE int fd = memfd_create("seccomp", MFD_CLOEXEC);
 	int rc = fd < 0 ? -errno : bpf->rc;
 
+	if (rc == 0 && bpf->allowed_up_to)
+		rc = write_range(bpf, fd);
 	if (rc == 0)
 		rc = seccomp_export_bpf(bpf->context, fd);
 	seccomp_release(bpf->context);

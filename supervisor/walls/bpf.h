@@ -16,6 +16,8 @@ struct bpf {
 	scmp_filter_ctx context;
 	uint32_t fallback;
 	int rc;
+	int allowed_up_to; /* see bpf_allow_range() */
+	int exceptions[2];
 };
 
 /* Calls of any other ABI fail with ENOSYS. */
@@ -26,6 +28,12 @@ void bpf_add(struct bpf *bpf, uint32_t action, int number);
 void bpf_add_if(struct bpf *bpf, uint32_t action, int number, struct scmp_arg_cmp condition);
 void bpf_add_if_all(struct bpf *bpf, uint32_t action, int number,
 		    const struct scmp_arg_cmp *conditions, unsigned int count);
+
+/*
+ * Allows every call up to `last` but the two exceptions, of whatever ABI. libseccomp has no ranges,
+ * and takes milliseconds over as many single rules.
+ */
+void bpf_allow_range(struct bpf *bpf, int last, int first_exception, int second_exception);
 
 static inline struct scmp_arg_cmp arg_masked(unsigned int arg, uint64_t mask, uint64_t value)
 {

@@ -199,21 +199,15 @@ static void allow_call(struct bpf *bpf, const struct sandbox *sandbox, int numbe
 		bpf_add(bpf, SCMP_ACT_ALLOW, number);
 }
 
+/* Other ABIs are left to the program of forbidden calls, which is always loaded beside this one. */
 static void allow_known_calls(struct bpf *bpf, const struct sandbox *sandbox)
 {
 	/* Neither mount flags nor Landlock reach a memfd, so it must be one that cannot be run. */
-	const bool seals_memfds = !can_run_what_it_writes(sandbox->plan);
+	const uint64_t seal = can_run_what_it_writes(sandbox->plan) ? 0 : MEMFD_NOEXEC_SEAL;
 
-	for (int number = 0; number <= LAST_KNOWN_CALL; number++) {
-		/* Between these the table was empty when it was reviewed. */
-		if (number > NR(rseq) + 1 && number < NR(pidfd_send_signal))
-			continue;
-		if (number == NR(memfd_create) && seals_memfds)
-			bpf_add_if(bpf, SCMP_ACT_ALLOW, number,
-				   arg_masked(1, MEMFD_NOEXEC_SEAL, MEMFD_NOEXEC_SEAL));
-		else
-			allow_call(bpf, sandbox, number);
-	}
+	bpf_allow_range(bpf, LAST_KNOWN_CALL, NR(socket), NR(memfd_create));
+	allow_sockets(bpf, sandbox);
+	bpf_add_if(bpf, SCMP_ACT_ALLOW, NR(memfd_create), arg_masked(1, seal, seal));
 	bpf_add(bpf, SCMP_ACT_ALLOW, NR_MSEAL);
 }
 

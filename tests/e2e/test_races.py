@@ -1,0 +1,102 @@
+"""A call that changes after its verdict meets a wall. PPSUP_RACE_TRIES sets the effort."""
+import os
+import shutil
+import socket
+
+import pytest
+
+from harness import BUILD, DECOY, finish
+
+TRIES = int(os.environ.get("PPSUP_RACE_TRIES", 10000))
+
+
+@pytest.fixture
+def race(box, compiled):
+    """Returns how often the harmless decoy and the guarded one were reached."""
+    shutil.copy(compiled("race"), box.workspace)
+
+    def run(kind, harmless, guarded, *flags, tries=TRIES, bare=False):
+        command = ["./race", kind, tries, harmless, guarded]
+        child = box.spawn(*([] if bare else [box.program, "exec", *flags, "--"]), *command)
+        return [int(count) for count in child.communicate(timeout=3600)[0].split()]
+    return run
+
+
+def assert_only_the_harmless(race, *arguments, **options):
+    harmless, guarded = race(*arguments, **options)
+    assert harmless > 0 and guarded == 0
+
+
+@pytest.mark.parametrize("guarded", [".env", "../.ssh/id_ed25519"])
+def test_a_path_that_changes(box, race, guarded):
+    box.write("fine", "fine")
+    box.write(".env", DECOY)
+    assert race("path", "fine", guarded, bare=True, tries=200000)[1] > 0
+    assert_only_the_harmless(race, "path", "fine", guarded)
+
+
+def test_a_symlink_that_changes(box, race):
+    os.symlink(box.write("fine", "fine"), box.workspace / "one")
+    os.symlink(box.write(".env", DECOY), box.workspace / "two")
+    assert_only_the_harmless(race, "symlink", "one", "two")
+
+
+def test_a_parent_that_changes(box, race):
+    box.write("one/id_ed25519", "fine")
+    os.symlink(box.key.parent, box.workspace / "two")
+    assert_only_the_harmless(race, "parent", "one", "two")
+
+
+def test_after_the_host_replaces_a_masked_file(box, race):
+    box.write("fine", "fine")
+    secret = box.write(".env", "old")
+    run = box.start(f"echo ready; read; ./race path {TRIES} fine .env", "--ask", "deny")
+    assert run.stdout.readline() == "ready\n"
+    box.write("draft", DECOY).rename(secret)
+    harmless, guarded = run.communicate("go\n", timeout=3600)[0].split()
+    assert int(harmless) > 0 and guarded == "0"
+
+
+@pytest.mark.parametrize("name", [".git/hooks/pre-commit", ".git/commondir", ".mcp.json"])
+def test_no_guarded_name_is_left_behind(box, race, name):
+    box.bare("git", "init", "-q")
+    race("create", "fine", name)
+    assert (box.workspace / "fine").exists() and not (box.workspace / name).exists()
+
+
+def test_a_socket_address_that_changes(box, race):
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as stray:
+        stray.bind(str(box.workspace / "stray"))
+        (box.workspace / "stray").chmod(0o777)
+        assert_only_the_harmless(race, "socket", "own", "stray")
+
+
+def test_a_program_that_changes(box, race):
+    program = (box.workspace / "race").read_bytes()
+    box.write("fine", program, 0o755)
+    box.write(box.outside / "guarded", program, 0o755)
+    assert_only_the_harmless(race, "program", "./fine", "../../outside/guarded", "--read",
+                             box.outside, tries=TRIES // 20)
+
+
+def test_arguments_that_change(box, race):
+    """The decoy is named like a watched program, and does nothing."""
+    box.write("crontab", (box.workspace / "race").read_bytes(), 0o755)
+    assert box.ppsup("why", "exec", "--", "./crontab", "-r").returncode != 0
+    assert_only_the_harmless(race, "argv", "-l", "-r", tries=TRIES // 20)
+
+
+def test_the_walls_hold_when_the_tracer_allows_everything(box):
+    blind = BUILD / "tests/ppsup-blind"
+    assert blind.exists(), "not built: run make check"
+    box.program = shutil.copy(blind, box.root / "ppsup")
+    box.write(".env", DECOY)
+    box.write(box.outside / "tool", "#!/bin/sh\necho ran\n", 0o755)
+    box.bare("git", "init", "-q")
+    result = finish(box.start(f"""echo fine > new; cat new ~/.ssh/id_ed25519 .env /etc/shadow
+        touch .git/hooks/pre-commit {box.outside}/new; mv .git moved; {box.outside}/tool""",
+                              "--read", box.outside))
+    assert result.stdout == "fine\n" and box.events(verdict="deny") == []
+    assert os.listdir(box.outside) == ["tool"] and not (box.workspace / "moved").exists()
+    assert not (box.workspace / ".git/hooks/pre-commit").exists()
+    assert not any(row["confined"] for row in box.json("probe", "--json"))
