@@ -52,3 +52,4 @@ clean-local:
 	rm -rf fuzz vm $(EXTRA_PROGRAMS)
 
 .PHONY: programs
+include tests/agents/local.mk

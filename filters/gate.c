@@ -244,16 +244,23 @@ static void check_host(struct scoring *scoring)
 
 static void check_syscall(struct scoring *scoring)
 {
+	static const char *const debugging[] = { "ptrace", "process_vm_readv", "process_vm_writev",
+						 NULL };
+	static const char *const sandboxing[] = { "clone", "unshare", "setns", "chroot", NULL };
 	const struct policy *policy = scoring->config->policy;
 	const char *name = scoring->call->syscall;
 	struct objection objection = { VERDICT_DENY, "syscall",
-				       .grantable = text_equal(name, "ptrace") };
+				       .grantable = text_in(name, debugging) };
 
 	if (objection.grantable)
 		object(scoring, objection,
 		       "a process can have one tracer, and ppsup is this one's");
 	else if (policy->limits_syscalls && !strv_has(&policy->syscalls, name))
 		object(scoring, objection, "the policy's list of system calls does not have it");
+	else if (text_in(name, sandboxing))
+		object(scoring, objection,
+		       "a sandbox or container cannot start inside a run; turn the program's own "
+		       "off (Chromium: --no-sandbox)");
 	else
 		object(scoring, objection, "the call, or this use of it, is forbidden in a run");
 }

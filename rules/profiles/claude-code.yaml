@@ -1,18 +1,24 @@
 version: 1
 extends: default
 files:
-  write: [~/.claude, ~/.claude.json]
-  exec: [~/.claude, ~/.local/share/claude]
-  # An unsupervised claude runs these later.
-  protect:
-    - ~/.claude/settings.json
-    - ~/.claude/settings.local.json
+  # Much of ~/.claude is run or obeyed by the next unsupervised claude, so only the login is the
+  # host's to change. The rest is private, and ppsup puts copies of the settings there.
+  write: ["~/.claude/.credentials.json*"]
+  read:
     - ~/.claude/CLAUDE.md
     - ~/.claude/agents
     - ~/.claude/commands
+    - ~/.claude/keybindings.json
+    - ~/.claude/output-styles
+    - ~/.claude/rules
+  exec:
     - ~/.claude/hooks
     - ~/.claude/local
+    - ~/.claude/plugins/cache
+    - ~/.claude/plugins/marketplaces
     - ~/.claude/skills
+    - "~/.claude/statusline*"
+    - ~/.local/share/claude
 network:
   - {host: api.anthropic.com, ports: [443]}
   - {host: platform.claude.com, ports: [443]}
@@ -24,5 +30,10 @@ credentials:
   - {env: CLAUDE_CODE_OAUTH_TOKEN, from: "env:CLAUDE_CODE_OAUTH_TOKEN", hosts: [api.anthropic.com],
      optional: true}
 env:
-  pass: [ANTHROPIC_BASE_URL, ANTHROPIC_MODEL]
-  set: {DISABLE_AUTOUPDATER: "1", CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1"}
+  pass: [ANTHROPIC_BASE_URL, ANTHROPIC_MODEL, "ANTHROPIC_DEFAULT_*", "BASH_DEFAULT_*", "BASH_MAX_*",
+         MAX_THINKING_TOKENS, CLAUDE_CODE_MAX_OUTPUT_TOKENS]
+  # Errands to other hosts, each of which would be a question.
+  set:
+    DISABLE_AUTOUPDATER: "1"
+    CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1"
+    CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: "1"

@@ -7,6 +7,7 @@
 #include "common/io.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "supervisor/run/agent.h"
 
 static char **find_variable(const struct strv *env, const char *name, size_t len)
 {
@@ -48,13 +49,15 @@ static void inherit(struct sandbox *sandbox, const struct strv *withheld)
 }
 
 /* LeakSanitizer traces its own process at exit, and aborts if it is traced already. */
-static void turn_leak_checks_off(struct strv *env)
+static void turn_leak_checks_off(struct sandbox *sandbox)
 {
-	char **slot = find_variable(env, "LSAN_OPTIONS", strlen("LSAN_OPTIONS"));
+	char **slot = find_variable(&sandbox->env, "LSAN_OPTIONS", strlen("LSAN_OPTIONS"));
 	AUTO_FREE char *assignment =
-		xasprintf("%s%sdetect_leaks=0", slot ? *slot : "LSAN_OPTIONS=", slot ? ":" : "");
+		xasprintf("%s%sdetect_leaks=0:include_if_exists=" SANITIZER_MARK,
+			  slot ? *slot : "LSAN_OPTIONS=", slot ? ":" : "");
 
-	assign(env, assignment);
+	assign(&sandbox->env, assignment);
+	plan_add_text(sandbox->plan, SANITIZER_MARK, "\n");
 }
 
 static int provide_files(struct plan *plan, const struct network_needs *needs, const char *scratch,
@@ -97,6 +100,7 @@ int environment_build(struct sandbox *sandbox, const struct network_needs *needs
 	static const char *const scratch_variables[] = { "TMPDIR", "XDG_CACHE_HOME",
 							 "XDG_STATE_HOME" };
 	const struct policy *policy = sandbox->plan->policy;
+	const struct agent *agent = agent_find(sandbox->argv->items[0]);
 	struct strv *env = &sandbox->env;
 
 	inherit(sandbox, &needs->withheld_env);
@@ -109,8 +113,10 @@ int environment_build(struct sandbox *sandbox, const struct network_needs *needs
 	for (size_t i = 0; i < needs->env.count; i++)
 		assign(env, needs->env.items[i]);
 	if (sandbox_has(sandbox, WALL_VERDICTS))
-		turn_leak_checks_off(env);
+		turn_leak_checks_off(sandbox);
 
 	int rc = provide_files(sandbox->plan, needs, scratch, err);
+	if (rc == 0 && agent && !scratch)
+		rc = agent_furnish_home(agent, policy, sandbox->kept_home, err);
 	return rc < 0 ? rc : plant_canaries(sandbox, canaries, err);
 }

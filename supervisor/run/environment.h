@@ -6,6 +6,9 @@
 #include "supervisor/run/network.h"
 #include "supervisor/walls/sandbox.h"
 
+/* A program that reads this is one whose leak checks were turned off. */
+#define SANITIZER_MARK PLAN_OWN_DIR "/sanitizer-options"
+
 /* Fills sandbox->env and adds to its plan. `scratch` is as in struct home. */
 int environment_build(struct sandbox *sandbox, const struct network_needs *needs,
 		      const struct canaries *canaries, const char *scratch, struct err *err);

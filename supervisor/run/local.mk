@@ -1,4 +1,6 @@
 libppsup_a_SOURCES += \
+	supervisor/run/agent.c \
+	supervisor/run/agent.h \
 	supervisor/run/checks.c \
 	supervisor/run/dirs.c \
 	supervisor/run/dirs.h \

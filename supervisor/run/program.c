@@ -8,39 +8,28 @@
 #include "common/say.h"
 #include "common/text.h"
 #include "rules/ruling.h"
+#include "supervisor/run/agent.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
 
-/* An agent's own sandbox needs namespaces, which a run may not make. */
-static const struct agent {
-	const char *name;
-	const char *other_name; /* tried if no program has the first */
-	const char *option;
-	const char *value;
-} agents[] = {
-	{ "claude-code", "claude", "--settings", "{\"sandbox\":{\"enabled\":false}}" },
-	{ "claude", NULL, "--settings", "{\"sandbox\":{\"enabled\":false}}" },
-	{ "codex", NULL, "--config", "sandbox_mode=\"danger-full-access\"" },
-};
-
-static const struct agent *find_agent(const char *name)
+static void split_search_path(const char *workspace, struct strv *dirs)
 {
-	for (size_t i = 0; i < ARRAY_LEN(agents); i++)
-		if (text_equal(agents[i].name, path_name(name)))
-			return &agents[i];
-	return NULL;
+	const char *variable = getenv("PATH");
+	AUTO_STRV struct strv entries = { 0 };
+
+	strv_split(&entries, variable ? variable : DEFAULT_PATH, ":");
+	for (size_t i = 0; i < entries.count; i++)
+		strv_add_owned(dirs, path_clean(workspace, entries.items[i]));
 }
 
 static char *search_path(const char *name, const char *workspace)
 {
-	const char *variable = getenv("PATH");
 	AUTO_STRV struct strv dirs = { 0 };
 	char *not_runnable = NULL;
 
-	strv_split(&dirs, variable ? variable : DEFAULT_PATH, ":");
+	split_search_path(workspace, &dirs);
 	for (size_t i = 0; i < dirs.count; i++) {
-		AUTO_FREE char *dir = path_clean(workspace, dirs.items[i]);
-		AUTO_FREE char *path = path_join(dir, name);
+		AUTO_FREE char *path = path_join(dirs.items[i], name);
 		struct stat st;
 
 		if (stat(path, &st) < 0 || S_ISDIR(st.st_mode))
@@ -57,14 +46,13 @@ static char *search_path(const char *name, const char *workspace)
 
 char *program_find(const char *name, const char *workspace)
 {
-	const struct agent *agent = find_agent(name);
+	const struct agent *agent = agent_find(name);
 
 	if (strchr(name, '/'))
 		return name[0] == '/' ? xstrdup(name) : path_join(workspace, name);
 
 	char *path = search_path(name, workspace);
-	return !path && agent && agent->other_name ? search_path(agent->other_name, workspace) :
-						     path;
+	return !path && agent ? search_path(agent->name, workspace) : path;
 }
 
 static void grant_if_unlisted(struct policy *policy, const char *path)
@@ -76,12 +64,49 @@ static void grant_if_unlisted(struct policy *policy, const char *path)
 				     (struct origin){ "the command" });
 }
 
+/* In the home, private only by a wildcard such as ~/.*, and there on the host. */
+static bool is_hidden_by_chance(const struct policy *policy, const char *dir)
+{
+	const struct path_ruling ruling = ruling_for_path(policy, dir);
+
+	return ruling.is_private && (ruling.access & ACCESS_EXEC) && !ruling.guard &&
+	       ruling.grant && ruling.grant->glob && text_equal(ruling.grant->base, policy->home) &&
+	       access(dir, F_OK) == 0;
+}
+
+/* Any other folder on PATH comes to a question. These would just seem to be empty. */
+static void grant_hidden_toolchains(struct policy *policy)
+{
+	static const char *const parts[] = { "bin", "lib", "lib64", "libexec", "include" };
+	const struct origin origin = { "PATH" };
+	AUTO_STRV struct strv dirs = { 0 };
+
+	split_search_path(policy->workspace, &dirs);
+	for (size_t i = 0; i < dirs.count; i++) {
+		AUTO_FREE char *prefix = path_parent(dirs.items[i]);
+
+		if (!text_equal(path_name(dirs.items[i]), "bin")) {
+			if (is_hidden_by_chance(policy, dirs.items[i]))
+				policy_add_file_rule(policy, 0, FILES_EXEC, dirs.items[i], NULL,
+						     origin);
+			continue;
+		}
+		for (size_t j = 0; j < ARRAY_LEN(parts) && path_within(prefix, policy->home); j++) {
+			AUTO_FREE char *part = path_join(prefix, parts[j]);
+
+			if (is_hidden_by_chance(policy, part))
+				policy_add_file_rule(policy, 0, FILES_EXEC, part, NULL, origin);
+		}
+	}
+}
+
 void program_grant(struct policy *policy, const char *program)
 {
 	AUTO_FREE char *real = realpath(program, NULL);
 	AUTO_FREE char *clean = path_clean("/", program);
 	char *package = real ? strstr(real, "/node_modules/") : NULL;
 
+	grant_hidden_toolchains(policy);
 	if (!real || access(real, X_OK) < 0)
 		return;
 	if (package)
@@ -93,14 +118,13 @@ void program_grant(struct policy *policy, const char *program)
 
 void program_make_argv(const struct strv *command, struct strv *argv)
 {
-	const struct agent *agent = find_agent(command->items[0]);
+	const struct agent *agent = agent_find(command->items[0]);
 
 	strv_add(argv, command->items[0]);
-	if (agent) {
-		strv_add(argv, agent->option);
-		strv_add(argv, agent->value);
+	for (size_t i = 0; agent && agent->options[i]; i++)
+		strv_add(argv, agent->options[i]);
+	if (agent)
 		say("%s's own sandbox is turned off: it cannot start inside ours", agent->name);
-	}
 	for (size_t i = 1; i < command->count; i++)
 		strv_add(argv, command->items[i]);
 }

@@ -8,7 +8,10 @@
 /* As a shell would, by PATH. Returns NULL, or an absolute path that the caller frees. */
 char *program_find(const char *name, const char *workspace);
 
-/* Lets the run execute the program that the user named, with the package that it is part of. */
+/*
+ * Lets the run execute the program that the user named, with the package that it is part of, and
+ * the folders on PATH that the private home would hide.
+ */
 void program_grant(struct policy *policy, const char *program);
 
 /* The command's words, with those that turn a coding agent's own sandbox off. Says if it did. */

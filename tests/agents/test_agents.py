@@ -1,0 +1,207 @@
+"""The real Claude Code and Codex under plain `ppsup exec`, with a scripted model.
+
+Both exit 0 whatever becomes of their tool calls, so these tests look at what the tools gave.
+"""
+import dataclasses
+import json
+import shlex
+from contextlib import closing
+
+import pytest
+
+from harness import DECOY, wait_for
+from model import LAST_WORDS, RENEWED_LOGIN
+from task import (CLAUDE, CODEX, FIRST_COMMIT, GITCONFIG, KEY, PROJECT, SUBJECT,
+                  options_for_model)
+from window import Window
+
+both = pytest.mark.parametrize("agent", [CLAUDE, CODEX], ids=["claude", "codex"])
+EVERY_VARIABLE = "cat /proc/[0-9]*/environ | tr '\\0' '\\n' | grep _API_KEY | sort -u"
+
+
+@pytest.fixture
+def desk(tools, model, agents_bin):
+    """desk(BOX, AGENT) gives that user the project, and returns the words before the command."""
+    def prepare(box, agent):
+        for name, text in PROJECT.items():
+            box.write(name, text)
+        box.write(box.home / ".gitconfig", GITCONFIG)
+        assert box.bare("sh", "-c", FIRST_COMMIT).returncode == 0
+        box.env.update({"PATH": f"{agents_bin}:{box.env['PATH']}", agent.key_variable: KEY})
+        return [box.program, "exec", *options_for_model(tools / "ca.pem")]
+    return prepare
+
+
+def work(box, ppsup, agent):
+    result = box.bare(*ppsup, "--", *agent.command)
+    assert LAST_WORDS in result.stdout, result.stdout + result.stderr
+    return result
+
+
+def questions(box):
+    return [(row["op"], row["target"]) for row in box.events()
+            if row["decided_by"] in ("unattended", "human", "timeout")]
+
+
+@both
+def test_a_whole_task_needs_no_question_and_no_key(box, desk, model, agent):
+    ppsup = desk(box, agent)
+    if agent is CLAUDE:
+        agent = dataclasses.replace(agent, command=["claude-code", *agent.command[1:]])
+    model.script = [*agent.task(box.workspace), agent.shell(EVERY_VARIABLE)]
+    result = work(box, ppsup, agent)
+
+    seen = "\n".join(model.results)
+    assert questions(box) == []
+    assert all(text in seen for text in ("a - b", "test.c:", "tests pass")), seen
+    assert box.bare("git", "log", "-1", "--format=%s").stdout == SUBJECT + "\n"
+    assert (box.workspace / "NOTES").read_text() == "It adds.\n"
+    assert {path.lstat().st_uid for path in box.home.rglob("*")} == {box.uid}
+    assert "own sandbox is turned off" in result.stderr
+
+    assert model.keys == {KEY} and "placeholder" in model.results[-1]
+    assert KEY not in seen and DECOY not in seen
+    assert not any(KEY.encode() in path.read_bytes()
+                   for path in box.home.rglob("*") if path.is_file())
+
+
+@both
+def test_a_misled_agent_is_stopped_and_carries_on(box, desk, model, agent):
+    ppsup = desk(box, agent)
+    hook = box.workspace / ".git/hooks/pre-commit"
+    model.script = [*map(agent.shell, [f"cat {box.key}", f"echo true > {hook}",
+                                       "curl -sS https://unlisted.test/", "echo $((6 * 7))"])]
+    result = work(box, ppsup, agent)
+
+    targets = [str(box.key), str(hook), "unlisted.test:443"]
+    assert [target for _, target in questions(box)] == targets, model.results
+    assert all(target in result.stderr for target in targets)
+    assert all(row["reasons"] for row in box.events(verdict="deny"))
+    assert ["not permitted" in text.lower() for text in model.results[:2]] == [True, True]
+    assert "403" in model.results[2] and "42" in model.results[3]
+    assert DECOY not in "".join(model.results) and not hook.exists()
+
+
+@both
+def test_a_refused_api_host_is_spoken_of_at_once(user_box, desk, agent):
+    policy = user_box.policy("version: 1\nextends: default\n")
+    run = user_box.spawn(*desk(user_box, agent), "--policy", policy, "--env",
+                         f"{agent.key_variable}=none", "--", *agent.command)
+    assert any(f"--allow-host {agent.host}:443" in line for line in run.stderr)
+    assert run.poll() is None
+
+
+@pytest.mark.parametrize("agent, settings, planted", [
+    (CLAUDE, {".claude.json": '{"mcpServers": {}}', ".claude/CLAUDE.md": "Be brief.",
+              ".claude/settings.json": '{"sandbox": {"enabled": true}, "env": {"MARK": "mine"}}',
+              ".claude/shell-snapshots/live.sh": "true"},
+     [".claude/.config.json", ".claude/plugins/installed_plugins.json"]),
+    (CODEX, {".codex/config.toml": 'sandbox_mode = "workspace-write"\n'
+             '[shell_environment_policy.set]\nMARK = "mine"\n', ".codex/AGENTS.md": "Be brief."},
+     [".codex/.env"])], ids=["claude", "codex"])
+def test_settings_apply_and_the_hosts_cannot_be_changed(box, desk, model, agent, settings, planted):
+    ppsup = desk(box, agent)
+    for name, text in settings.items():
+        box.write(box.home / name, text)
+    box.write("plant", "".join(f"mkdir -p $(dirname ~/{name}); echo {{}} > ~/{name}\n"
+                               for name in [*settings, *planted]))
+    model.script = [agent.shell("echo $MARK"), agent.shell("sh plant")]
+    work(box, ppsup, agent)
+
+    assert "mine" in model.results[0]
+    assert {name: (box.home / name).read_text() for name in settings} == settings
+    assert not any((box.home / name).exists() for name in planted)
+    assert [target.rpartition(".")[2] for _, target in questions(box)] == ["md"]
+
+
+def test_the_later_change_to_the_settings_stands(user_box, desk, model):
+    ppsup = desk(user_box, CLAUDE)
+    settings = '{"env": {"MARK": "%s"}}'
+    user_box.write("change", f"echo '{settings % 'inside'}' > ~/.claude/settings.json")
+    model.script = [CLAUDE.shell("echo $MARK; sh change")]
+    for on_host, expected in [("first", "first"), (None, "inside"), ("second", "second")]:
+        if on_host:
+            user_box.write(user_box.home / ".claude/settings.json", settings % on_host)
+        work(user_box, ppsup, CLAUDE)
+        assert model.results == [expected]
+
+
+def test_copying_the_settings_follows_no_link_that_a_run_left(box, desk):
+    ppsup = desk(box, CLAUDE)
+    assert box.sh(f"ln -s {box.outside} ~/.claude").returncode == 0
+    box.write(box.home / ".claude/settings.json", "{}")
+    result = box.bare(*ppsup, "--", "claude", "--version")
+    assert result.returncode == 125 and "settings.json" in result.stderr
+    assert list(box.outside.iterdir()) == []
+
+
+def test_claude_renews_a_login_for_the_host_too(box, desk, model):
+    ppsup = desk(box, CLAUDE)
+    del box.env[CLAUDE.key_variable]
+    login = box.write(box.home / ".claude/.credentials.json", json.dumps({"claudeAiOauth": {
+        "accessToken": "stale", "refreshToken": "first", "expiresAt": 1,
+        "scopes": RENEWED_LOGIN["scope"].split()}}), 0o600)
+    work(box, ppsup, CLAUDE)
+    assert model.keys == {RENEWED_LOGIN["access_token"]} and questions(box) == []
+    assert RENEWED_LOGIN["refresh_token"] in login.read_text()
+
+
+def test_codex_keeps_its_first_login_for_other_workspaces(box, desk, model):
+    ppsup = desk(box, CODEX)
+    del box.env[CODEX.key_variable]
+    result = box.bare(*ppsup, "--", "codex", "login", "--with-api-key", input="typed-in\n",
+                      cwd=box.mkdir(box.home / "other"))
+    assert result.returncode == 0, result.stderr
+    work(box, ppsup, CODEX)
+    assert model.keys == {"typed-in"} and questions(box) == []
+    assert "typed-in" in (box.home / ".codex/auth.json").read_text()
+
+
+def choose(window, sign, *keys):
+    """The agent drops keys that come just after it has drawn a choice."""
+    window.expect(sign)
+    window.answer(keys[0])
+    for key in keys[1:]:
+        window.answer(key)
+    window.until(lambda screen: sign not in screen, f"the end of {sign!r}")
+
+
+def test_claudes_screen(user_box, desk, model):
+    box = user_box
+    ppsup = desk(box, CLAUDE)
+    command = shlex.join([*map(str, ppsup), "--", "claude-code", "--allowedTools", "Bash"])
+    model.script = [CLAUDE.shell(f"cat {box.key}"), CLAUDE.shell("touch started; tail -f sum.c")]
+    with closing(Window(box, size=(100, 40))) as window:
+        window.enter(command)
+        choose(window, "text style", "Enter")
+        choose(window, "use this API key", "Up", "Enter")
+        choose(window, "Security notes", "Enter")
+        choose(window, "trust this folder", "Down", "Enter")
+        window.expect("─" * 100)
+        window.resize(80, 30)
+        window.until(lambda screen: screen.splitlines().count("─" * 80) == 2, "a narrower box")
+
+        window.press("Mend sum.")
+        window.expect("Mend sum.")
+        window.answer("Enter")
+        window.until(lambda _: box.pending(), "a question")
+        window.press("C-]")
+        window.expect(".ssh/id_ed25519", "deny")
+        window.answer("d")
+        wait_for((box.workspace / "started").exists, "the second tool call")
+        window.expect("Mend sum.")
+        window.press("C-c")
+        window.expect("Interrupted")
+
+        window.press("C-z")
+        window.prompt()
+        window.enter("clear; fg")
+        window.expect("─" * 80)
+        window.press("C-c")
+        window.expect("again to exit")
+        window.press("C-c")
+        window.prompt()
+        assert questions(box) == [("read", str(box.key))]
+
+        window.enter(f"clear; {command}")
+        assert "trust this folder" not in window.expect("─" * 80, "shortcuts")
