@@ -6,7 +6,6 @@ and in a pid namespace of its own, since stress-ng signals processes that it did
 import argparse
 import os
 import shutil
-import socket
 import subprocess
 import tempfile
 from collections.abc import Callable
@@ -34,13 +33,15 @@ def last_line(text: str) -> str:
 
 
 def cpython(suite: str, run: Run, workspace: Path) -> Results:
-    # A network namespace does not hold VSOCK in.
+    # A network namespace does not hold VSOCK in, and without UDP-Lite the runner itself fails.
     result = run(["/usr/bin/python3", "-m", "test", "--timeout", "900", "--ignore", "*VSOCK*",
-                  "--junit-xml", "results.xml", suite])
-    if not (workspace / "results.xml").exists():
-        return {suite: f"no results: {last_line(result.stdout + result.stderr)}"}
+                  "--ignore", "*UDPLITE*", "--junit-xml", "results.xml", suite])
+    report = workspace / "results.xml"
+    cases = list(ElementTree.parse(report).iter("testcase")) if report.exists() else []
+    if not cases:
+        raise SystemExit(f"{suite} gave no results:\n{result.stdout}{result.stderr}")
     results: Results = {}
-    for case in ElementTree.parse(workspace / "results.xml").iter("testcase"):
+    for case in cases:
         faults = [f"{child.tag}: {last_line(child.get('message') or child.text or '')}"
                   for child in case if child.tag in ("skipped", "failure", "error")]
         results[case.get("name", suite)] = "; ".join(faults)
@@ -89,7 +90,7 @@ def compare(suite: str, root: Path) -> tuple[int, int]:
     lost = [name for name in passing if supervised.get(name) != ""]
     print(f"{suite}: {len(passing) - len(lost)} of the {len(passing)} that pass bare")
     for name in lost:
-        print(f"  {name}: {supervised.get(name, supervised.get(suite, 'not run'))}")
+        print(f"  {name}: {supervised.get(name, 'no result')}")
     print(end="", flush=True)
     return len(passing) - len(lost), len(passing)
 
@@ -103,7 +104,7 @@ def main() -> None:
     options = parser.parse_args()
     if not set(options.suites) <= set(suites):
         parser.error("an unknown suite")
-    if [name for _, name in socket.if_nameindex() if name.startswith(("e", "w"))]:
+    if len(Path("/proc/net/route").read_text().splitlines()) > 1:
         parser.error("start this through scripts/loopback-only")
     with tempfile.TemporaryDirectory(prefix="ppsup-suites-", dir=options.dir) as root:
         os.chmod(root, 0o755)

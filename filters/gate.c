@@ -1,4 +1,6 @@
 /* The policy's own verdict. It is a floor: scores can raise it, and thresholds do not move it. */
+#include <fnmatch.h>
+
 #include "common/text.h"
 #include "filters/places.h"
 #include "filters/remembered.h"
@@ -158,6 +160,20 @@ static void check_socket(struct scoring *scoring, const struct file_facts *file)
 	object(scoring, objection, "%s", listener->sentence);
 }
 
+/* Programs try to write these beside what they read, and do as well without. */
+static bool is_optional_cache(const struct call *call, const struct file_facts *file)
+{
+	static const char *const caches[] = { "*/__pycache__", "/var/cache/fontconfig",
+					      "/usr/lib/chromium/extensions" };
+
+	if (!op_changes(call->op) || !(file->ruling.access & ACCESS_READ))
+		return false;
+	for (size_t i = 0; i < ARRAY_LEN(caches); i++)
+		if (fnmatch(caches[i], file->path, FNM_LEADING_DIR) == 0)
+			return true;
+	return false;
+}
+
 static void check_grant(struct scoring *scoring, const struct file_facts *file)
 {
 	const struct call *call = scoring->call;
@@ -166,12 +182,14 @@ static void check_grant(struct scoring *scoring, const struct file_facts *file)
 	if (file->ruling.access & need.access)
 		return;
 
-	bool denies = file->ruling.is_private || is_refused(call, file);
+	bool optional = is_optional_cache(call, file);
+	bool denies = optional || file->ruling.is_private || is_refused(call, file);
 	struct objection objection = {
 		.verdict = denies ? VERDICT_DENY : unlisted_verdict(scoring),
 		.rule = "unlisted",
 		.file = file,
 		.grantable = true,
+		.quiet = optional,
 	};
 	const char *what = sensitive_kind(scoring->config->policy, file);
 	object(scoring, objection, "no rule grants %s %s%s%s", need.action, subject_of(call, file),

@@ -9,6 +9,7 @@ files:
     - /sys/devices/system/cpu
     - /sys/devices/system/node
     - /sys/fs/cgroup
+    - /sys/kernel/mm/hugepages
     - /sys/kernel/mm/transparent_hugepage
     - /var/cache/fontconfig
   # ssh refuses included files that are not root's, and inside a run no file is.

@@ -3,7 +3,6 @@ import io
 import json
 import os
 import shutil
-import stat
 import tarfile
 import tempfile
 from pathlib import Path
@@ -24,10 +23,10 @@ def needs(program, path="/usr/local/bin:/usr/bin:/bin"):
 
 
 def quietly(box, script, *flags, **options):
-    """Returns the output of a script that must succeed with nothing refused."""
+    """Returns the output of a script that must succeed with no question or complaint."""
     result = box.sh("set -e -o pipefail\n" + script, *flags, **options)
     assert result.returncode == 0, result.stdout + result.stderr
-    assert [(row["op"], row["target"]) for row in box.events(verdict="deny")] == []
+    assert "ppsup: denied" not in result.stderr and box.events(decided_by="unattended") == []
     return result.stdout
 
 
@@ -230,14 +229,14 @@ def test_ssh_accepts_the_systems_configuration(own_box):
 
 
 @as_root
-def test_a_device_can_be_granted(box):
-    device = box.outside / "accelerator"
-    os.mknod(device, stat.S_IFCHR, os.stat("/dev/zero").st_rdev)
-    device.chmod(0o666)
-    script = f"exec 3<> {device} && echo work >&3 && head -c 3 <&3"
-    assert quietly(box, script, "--write", device) == "\0\0\0"
-    result = box.sh(script)
-    assert result.stdout == "" and f"--write {device}" in result.stderr
+def test_a_device_can_be_granted(own_box):
+    dev = own_box.mkdir(own_box.root / "dev")
+    change = f"""mount -t tmpfs -o mode=755 none {dev}; cp -a /dev/zero {dev}/accelerator
+                 cp -a /dev/null /dev/zero /dev/*random {dev}; mount --move {dev} /dev"""
+    script = "exec 3<> /dev/accelerator && echo work >&3 && head -c 3 <&3"
+    assert on_altered_host(own_box, change, script, "--write=/dev/accelerator").stdout == "\0" * 3
+    result = on_altered_host(own_box, change, script)
+    assert result.stdout == "" and "--write /dev/accelerator" in result.stderr
 
 
 def test_a_vfork_child_is_judged_and_can_wait_for_an_answer(box, compiled):
@@ -293,6 +292,20 @@ def test_a_python_environment(user_box):
                    "py_modules=['hello'], entry_points={'console_scripts': ['hello=hello:main']})")
     assert quietly(user_box, "/usr/bin/python3 -m venv .venv; . .venv/bin/activate\n"
                    "pip install -q --no-index --no-build-isolation ./tool >&2; hello") == "hello\n"
+
+
+def test_python_is_not_asked_about_its_caches_in_a_read_only_folder(user_box):
+    user_box.write(user_box.outside / "hello.py", "print('hello')\n")
+    assert quietly(user_box, "/usr/bin/python3 -c 'import hello'", "--read", user_box.outside,
+                   env={"PYTHONPATH": str(user_box.outside)}) == "hello\n"
+    assert not (user_box.outside / "__pycache__").exists()
+
+
+def test_a_granted_dotfile_can_be_saved_by_a_rename(box):
+    settings = box.write(box.home / ".gitconfig", "[user]\nname = Before\n")
+    script = "git config --global user.name After"
+    assert f"--write {settings}" in box.sh(script).stderr and "Before" in settings.read_text()
+    assert box.sh(script, "--write", settings).returncode == 0 and "After" in settings.read_text()
 
 
 class Registry(Web):
