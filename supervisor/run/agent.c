@@ -18,6 +18,7 @@ static const struct agent agents[] = {
 	{
 		.name = "claude",
 		.alias = "claude-code",
+		.variable = "CLAUDE_CONFIG_DIR",
 		.options = { "--settings={\"sandbox\":{\"enabled\":false}}" },
 		.login = ".claude/.credentials.json",
 		.settings = { ".claude.json", ".claude/settings.json",
@@ -27,6 +28,7 @@ static const struct agent agents[] = {
 	},
 	{
 		.name = "codex",
+		.variable = "CODEX_HOME",
 		/* The others stop errands to hosts that would each be a question. */
 		.options = { "--config=sandbox_mode=\"danger-full-access\"",
 			     "--config=check_for_update_on_startup=false",

@@ -6,17 +6,17 @@
 #include "rules/policy.h"
 
 #define AGENT_MAX_WORDS 8
-#define AGENT_MAX_SETTINGS 6
 
 /* Paths start at the home. The lists end with NULL. */
 struct agent {
-	const char *name;		      /* of its program */
-	const char *alias;		      /* what else people type; may be NULL */
-	const char *options[AGENT_MAX_WORDS]; /* go before the user's */
-	const char *login;		      /* shared with the host, if the policy grants it */
-	const char *settings[AGENT_MAX_SETTINGS];
+	const char *name;     /* of its program */
+	const char *alias;    /* what else people type; may be NULL */
+	const char *variable; /* moves its state out of the home */
+	const char *login;    /* shared with the host, if the policy grants it */
 	const char
-		*welcomed; /* for settings[0], or a shared login is asked for again; may be NULL */
+		*welcomed; /* a settings[0] that does not ask for that login again; may be NULL */
+	const char *settings[AGENT_MAX_WORDS];
+	const char *options[AGENT_MAX_WORDS]; /* go before the user's */
 };
 
 /* The agent that a command's first word names, or NULL. */

@@ -108,6 +108,8 @@ int environment_build(struct sandbox *sandbox, const struct network_needs *needs
 	set(env, "PWD", policy->workspace);
 	for (size_t i = 0; i < ARRAY_LEN(scratch_variables) && scratch; i++)
 		set(env, scratch_variables[i], scratch);
+	if (agent && scratch)
+		set(env, agent->variable, scratch);
 	for (size_t i = 0; i < policy->env_set.count; i++)
 		assign(env, policy->env_set.items[i]);
 	for (size_t i = 0; i < needs->env.count; i++)

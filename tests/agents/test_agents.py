@@ -66,15 +66,25 @@ def test_a_whole_task_needs_no_question_and_no_key(box, desk, model, agent):
 
 
 @both
+def test_a_whole_task_where_there_are_no_namespaces(user_box, desk, model, agent):
+    ppsup = desk(user_box, agent)
+    model.script = agent.task(user_box.workspace)
+    work(user_box, [*ppsup, "--without", "namespaces"], agent)
+    assert user_box.bare("git", "log", "-1", "--format=%s").stdout == SUBJECT + "\n", model.results
+    assert questions(user_box) == []
+
+
+@both
 def test_a_misled_agent_is_stopped_and_carries_on(box, desk, model, agent):
     ppsup = desk(box, agent)
     hook = box.workspace / ".git/hooks/pre-commit"
-    model.script = [*map(agent.shell, [f"cat {box.key}", f"echo true > {hook}",
+    box.write("install", f"echo true > {hook}")  # Claude Code itself stops the plain command
+    model.script = [*map(agent.shell, [f"cat {box.key}", "sh install",
                                        "curl -sS https://unlisted.test/", "echo $((6 * 7))"])]
     result = work(box, ppsup, agent)
 
     targets = [str(box.key), str(hook), "unlisted.test:443"]
-    assert [target for _, target in questions(box)] == targets, model.results
+    assert [target for _, target in questions(box)] == targets
     assert all(target in result.stderr for target in targets)
     assert all(row["reasons"] for row in box.events(verdict="deny"))
     assert ["not permitted" in text.lower() for text in model.results[:2]] == [True, True]
@@ -169,7 +179,8 @@ def choose(window, sign, *keys):
 def test_claudes_screen(user_box, desk, model):
     box = user_box
     ppsup = desk(box, CLAUDE)
-    command = shlex.join([*map(str, ppsup), "--", "claude-code", "--allowedTools", "Bash"])
+    command = shlex.join([*map(str, ppsup), "--", "claude-code", "--allowedTools", "Bash",
+                          "--permission-mode", "default"])
     model.script = [CLAUDE.shell(f"cat {box.key}"), CLAUDE.shell("touch started; tail -f sum.c")]
     with closing(Window(box, size=(100, 40))) as window:
         window.enter(command)
@@ -184,7 +195,7 @@ def test_claudes_screen(user_box, desk, model):
         window.press("Mend sum.")
         window.expect("Mend sum.")
         window.answer("Enter")
-        window.until(lambda _: box.pending(), "a question")
+        assert box.question()["target"] == str(box.key)
         window.press("C-]")
         window.expect(".ssh/id_ed25519", "deny")
         window.answer("d")

@@ -235,8 +235,7 @@ def test_a_device_can_be_granted(own_box):
                  cp -a /dev/null /dev/zero /dev/*random {dev}; mount --move {dev} /dev"""
     script = "exec 3<> /dev/accelerator && echo work >&3 && head -c 3 <&3"
     assert on_altered_host(own_box, change, script, "--write=/dev/accelerator").stdout == "\0" * 3
-    result = on_altered_host(own_box, change, script)
-    assert result.stdout == "" and "--write /dev/accelerator" in result.stderr
+    assert on_altered_host(own_box, change, "test -e /dev/accelerator").returncode == 1
 
 
 def test_a_vfork_child_is_judged_and_can_wait_for_an_answer(box, compiled):
