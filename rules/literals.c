@@ -289,7 +289,7 @@ static void parse_sequence(struct parser *parser, struct part *part)
 
 	set_zero_width(part);
 	while (*parser->at && *parser->at != '|' && *parser->at != ')') {
-		struct part next;
+		struct part next = { 0 };
 
 		parse_repeat(parser, &next);
 		part->token_len = MAX(part->token_len, next.token_len);

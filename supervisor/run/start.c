@@ -16,6 +16,7 @@
 #include "supervisor/run/terminal.h"
 #include "supervisor/run/watch.h"
 #include "supervisor/trace/tracer.h"
+#include "supervisor/walls/landlock.h"
 #include "supervisor/walls/launch.h"
 #include "supervisor/walls/walls.h"
 
@@ -87,16 +88,19 @@ static int choose_program(struct run *run, struct err *err)
 static int make_plan(struct run *run, struct err *err)
 {
 	struct setup *setup = &run->setup;
-	const bool has_root = sandbox_has(&run->sandbox, WALL_ROOT);
-	const bool unwatched =
-		run->options->reads == READS_WALLS || !sandbox_has(&run->sandbox, WALL_VERDICTS);
+	const struct plan_options options = {
+		.has_root = sandbox_has(&run->sandbox, WALL_ROOT),
+		.complete = run->options->reads == READS_WALLS ||
+			    !sandbox_has(&run->sandbox, WALL_VERDICTS),
+		.masks_sockets = !landlock_guards_sockets(&run->sandbox),
+	};
 
 	run->workspace_dir = dirs_for_workspace(&setup->dirs, setup->workspace);
 
-	int rc = home_open(&run->home, run->workspace_dir, setup->policy, has_root, err);
+	int rc = home_open(&run->home, run->workspace_dir, setup->policy, options.has_root, err);
 	if (rc == 0)
 		rc = io_make_dirs(setup->dirs.runtime, err);
-	return rc < 0 ? rc : plan_init(&setup->plan, setup->policy, has_root, unwatched, err);
+	return rc < 0 ? rc : plan_init(&setup->plan, setup->policy, options, err);
 }
 
 /* With poll() rather than epoll, a notification can wake us on the tracee's own CPU. */
@@ -264,6 +268,10 @@ static int release_command(struct run *run, struct err *err)
 {
 	AUTO_STRV struct strv shortfalls = { 0 };
 
+	if (run->setup.plan.cut_short)
+		strv_add(
+			&shortfalls,
+			"the workspace is too large to search whole: guarded files deep in it have only the tracer");
 	strv_split(&shortfalls, buf_text(&run->sandbox.shortfall), "\n");
 	for (size_t i = 0; i < shortfalls.count; i++)
 		judge_note(run->judge, "wall", "shortfall", true, shortfalls.items[i]);

@@ -21,6 +21,7 @@
 #define SUSPECT_US 2000000 /* how long after a change of the run's a new name may be its doing */
 #define TICK_US 10000	   /* a file's times come from a clock that may lag by this */
 #define MAX_KNOWN 100000
+#define MAX_MOUNTS 50000 /* half of the kernel's usual limit */
 
 struct watch {
 	struct watch_config config;
@@ -28,6 +29,9 @@ struct watch {
 	struct map known; /* guarded paths without a wall that the run was allowed to make */
 	int64_t started_us;
 	int64_t changed_us; /* when the run could last have made a name; both on the wall clock */
+	int64_t looked_us;  /* when the last search began */
+	struct map vacated; /* walled names that the host removed, and is likely to bring back */
+	int64_t vacated_us;
 	int mountinfo_fd;
 	int epoll_fd; /* libevent cannot wait for the POLLPRI that mountinfo gives */
 	struct event *mounts_event;
@@ -116,9 +120,12 @@ static void set_aside(struct watch *watch, const char *path)
 	AUTO_FREE char *why =
 		xasprintf("the guarded name '%s' appeared without approval; %s%s", path,
 			  moved ? "it is now " : "check it before use", moved ? aside : "");
+	AUTO_FREE char *parent = path_parent(path);
+	AUTO_FREE char *aside_path = path_join(parent, aside);
 
 	if (moved || errno != ENOENT)
 		stop(watch, path, why);
+	remember(watch, aside_path);
 }
 
 static bool may_be_the_runs(const struct watch *watch, const char *path)
@@ -126,8 +133,11 @@ static bool may_be_the_runs(const struct watch *watch, const char *path)
 	struct stat st;
 
 	/* A new secret harms nobody: it only needs its mask. */
-	return ruling_for_path(watch->plan->policy, path).guard != GUARD_ASK &&
-	       clock_wall_us() - watch->changed_us < SUSPECT_US && lstat(path, &st) == 0 &&
+	return ruling_for_path(watch->plan->policy, path).guard != GUARD_ASK && watch->changed_us &&
+	       watch->looked_us - watch->changed_us < SUSPECT_US &&
+	       !(map_has(&watch->vacated, path, strlen(path)) &&
+		 watch->looked_us - watch->vacated_us < SUSPECT_US) &&
+	       lstat(path, &st) == 0 &&
 	       st.st_ctim.tv_sec * 1000000 + st.st_ctim.tv_nsec / 1000 >=
 		       watch->started_us + TICK_US;
 }
@@ -141,20 +151,30 @@ static void raise_walls(struct watch *watch, const struct strv *paths, const cha
 		guards_plan_path(watch->plan, paths->items[i]);
 	if (mounter_apply(watch->config.sandbox, first, &err) < 0)
 		stop(watch, paths->items[0], err.text);
-	for (size_t i = first; i < watch->plan->mount_count; i++)
+	for (size_t i = first; i < watch->plan->mount_count && reason; i++)
 		judge_note(watch->config.judge, "mask", watch->plan->mounts[i]->path, true, reason);
+}
+
+void watch_wall_in(struct watch *watch, const char *path)
+{
+	AUTO_STRV struct strv paths = { 0 };
+
+	strv_add(&paths, path);
+	if (watch->plan->mount_count < MAX_MOUNTS)
+		raise_walls(watch, &paths, NULL);
 }
 
 /* Lists in `hosts` the new names that are the host's doing. */
 static void look_for_new_names(struct watch *watch, struct strv *hosts)
 {
 	AUTO_STRV struct strv found = { 0 };
+	const int64_t now_us = clock_wall_us();
 
 	guards_find_unwalled(watch->plan, &found);
 	for (size_t i = 0; i < found.count; i++) {
 		const char *path = found.items[i];
 
-		if (map_has(&watch->known, path, strlen(path)) || strstr(path, ".unapproved-") ||
+		if (map_has(&watch->known, path, strlen(path)) ||
 		    !ruling_for_path(watch->plan->policy, path).guard)
 			continue;
 		if (may_be_the_runs(watch, path))
@@ -164,6 +184,7 @@ static void look_for_new_names(struct watch *watch, struct strv *hosts)
 		else
 			remember(watch, path);
 	}
+	watch->looked_us = now_us;
 }
 
 static void on_timer(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
@@ -191,8 +212,13 @@ void watch_mounts_changed(struct watch *watch)
 		if (mount_is_guard(plan->mounts[i]) &&
 		    !mounts_is_present(watch->config.sandbox->root_fd, plan->mounts[i]->path))
 			strv_add(&fallen, plan->mounts[i]->path);
-	for (size_t i = 0; i < fallen.count; i++)
+	if (fallen.count && clock_wall_us() - watch->vacated_us > SUSPECT_US)
+		map_fini(&watch->vacated, NULL);
+	for (size_t i = 0; i < fallen.count; i++) {
 		plan_remove(watch->plan, fallen.items[i]);
+		map_add_text(&watch->vacated, fallen.items[i]);
+		watch->vacated_us = clock_wall_us();
+	}
 	raise_walls(watch, &fallen, "its wall fell off when the host replaced it, and is back");
 }
 
@@ -239,5 +265,6 @@ void watch_free(struct watch *watch)
 	fd_close(&watch->epoll_fd);
 	fd_close(&watch->mountinfo_fd);
 	map_fini(&watch->known, NULL);
+	map_fini(&watch->vacated, NULL);
 	free(watch);
 }

@@ -30,6 +30,9 @@ int watch_start(struct watch *watch, struct err *err);
 /* A change was allowed. */
 void watch_note_change(struct watch *watch, const struct call *call, bool may_make_name);
 
+/* We have made a guarded file for the run: gives it its wall. */
+void watch_wall_in(struct watch *watch, const char *path);
+
 /* Whoever sees this descriptor readable must call watch_mounts_changed(). -1 if there is none. */
 int watch_mounts_fd(const struct watch *watch);
 void watch_mounts_changed(struct watch *watch);

@@ -27,7 +27,8 @@ bool carry_is_needless(const struct request *request)
 		return call->file.runs_own && sandbox_has(request->tracer->sandbox, WALL_NETWORK);
 	if (request->file->path[0] == '@')
 		return true;
-	return !request->has_contents && kernel_reaches(request->file, access_needed(call->op)) &&
+	return !request->has_contents && !request->moves_walls &&
+	       kernel_reaches(request->file, access_needed(call->op)) &&
 	       (!op_has_destination(call->op) ||
 		(kernel_reaches(request->destination, ACCESS_WRITE) && !call->moved_guard));
 }
@@ -45,7 +46,8 @@ static int mount_in(struct request *request, const struct answer *answer, struct
 	const mode_t mode = file->st.st_mode;
 	/* Writing to a FIFO, socket or device changes nothing that a read-only mount would guard.
 	 */
-	unsigned int access = access_needed(request->call.op) & ~(unsigned int)ACCESS_WRITE;
+	unsigned int access =
+		access_needed(request->call.op) & ~(S_ISREG(mode) ? 0U : ACCESS_WRITE);
 	int rc = reach_copy_links(sandbox, file, err);
 
 	if (rc < 0 || (access && !file->hidden && resolved_within_walls(file, access)))

@@ -16,6 +16,7 @@ struct allowed_exec {
 	char *path;
 	struct stat st;
 	struct strv argv;
+	bool was_approved;
 };
 
 static struct outcome describe(struct request *request)
@@ -65,6 +66,7 @@ void exec_note_allowed(struct request *request)
 
 	exec->path = xstrdup(request->file->path);
 	exec->st = request->file->st;
+	exec->was_approved = request->was_approved;
 	strv_add_all(&exec->argv, &request->argv);
 	exec_forget(request->thread);
 	request->thread->exec = exec;
@@ -114,7 +116,8 @@ static bool judge_again(struct request *request, const struct allowed_exec *judg
 	if (judged && runs_judged_script(request, judged)) {
 		for (size_t i = 0; i < request->argv.count - judged->argv.count; i++)
 			strv_add(&interpreter_alone, request->argv.items[i]);
-		request->call.argv = &interpreter_alone;
+		if (judged->was_approved) /* its arguments are not to be held against it twice */
+			request->call.argv = &interpreter_alone;
 		request->thread->process->script = xstrdup(judged->path);
 	}
 	judge_assess(judge, &request->call, &assessment);

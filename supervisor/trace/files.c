@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "common/alloc.h"
+#include "common/path.h"
 #include "common/text.h"
 #include "supervisor/trace/looks.h"
 #include "supervisor/trace/memory.h"
@@ -165,12 +166,34 @@ struct outcome files_decode_unlink(struct request *request)
 	return rc < 0 ? RESULT(rc) : request_describe(request, OP_DELETE);
 }
 
+/* The walls of guards can go along with a folder, by proxy. Any other mount keeps its path. */
+static bool holds_fixed_mount(struct request *request, const struct resolved *folder)
+{
+	const struct plan *plan = request->tracer->plan;
+
+	for (size_t i = 0; i < plan->mount_count && S_ISDIR(folder->st.st_mode) && plan->has_root;
+	     i++) {
+		const struct mount *mount = plan->mounts[i];
+
+		if (!path_within(mount->path, folder->path) ||
+		    text_equal(mount->path, folder->path))
+			continue;
+		if (!mount_is_guard(mount) || (request->flags & RENAME_EXCHANGE))
+			return true;
+		request->moves_walls = true;
+	}
+	return false;
+}
+
 struct outcome files_decode_rename(struct request *request)
 {
 	int rc = resolve_old_name(request, 0);
 
 	if (rc == 0)
 		rc = resolve_new_name(request);
+	if (rc == 0 && (holds_fixed_mount(request, request->file) ||
+			holds_fixed_mount(request, request->destination)))
+		rc = -EBUSY;
 	if (rc == 0 && (request->flags & RENAME_NOREPLACE) && request->destination->exists)
 		rc = -EEXIST;
 	return rc < 0 ? RESULT(rc) : request_describe(request, OP_RENAME);

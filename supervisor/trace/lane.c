@@ -6,7 +6,6 @@
 #include <poll.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/ptrace.h>
 #include <sys/utsname.h>
 
 #include "common/alloc.h"
@@ -16,9 +15,11 @@
 #include "supervisor/run/watch.h"
 #include "supervisor/trace/arch/arch.h"
 #include "supervisor/trace/carry.h"
+#include "supervisor/trace/control.h"
 #include "supervisor/trace/filter.h"
 #include "supervisor/trace/tasks.h"
 #include "supervisor/walls/bpf.h"
+#include "supervisor/walls/launch.h"
 
 #define NOTIF_SET_FLAGS SECCOMP_IOW(4, uint64_t)
 #define SYNC_WAKE_UP 1UL
@@ -46,7 +47,9 @@ static void reply(const struct tracer *tracer, uint64_t id, struct outcome outco
 		response.error = outcome.value;
 	else
 		response.val = outcome.value;
-	ioctl(tracer->listener_fd, SECCOMP_IOCTL_NOTIF_SEND, &response);
+	/* ENOENT: it has been killed. Otherwise it would wait for ever. */
+	if (ioctl(tracer->listener_fd, SECCOMP_IOCTL_NOTIF_SEND, &response) < 0 && errno != ENOENT)
+		sandbox_kill(tracer->sandbox);
 }
 
 static void hand_over(const struct tracer *tracer, uint64_t id, struct thread *thread)
@@ -96,7 +99,9 @@ static struct outcome decide(struct tracer *tracer, struct thread *thread,
 	memcpy(args, data->args, sizeof(args));
 
 	AUTO_REQUEST struct request *request = request_new(tracer, thread, syscall, args);
-	const bool cleared = thread->passage == PASSAGE_CLEARED;
+	const bool cleared = thread->passage == PASSAGE_CLEARED &&
+			     data->nr == thread->call_number &&
+			     memcmp(args, thread->cleared_args, sizeof(args)) == 0;
 	const struct outcome outcome = cleared ? RESUME : try_to_pass(request);
 
 	thread->passage = PASSAGE_NONE;
@@ -107,8 +112,7 @@ static struct outcome decide(struct tracer *tracer, struct thread *thread,
 	/* The thread stops on its way out to restart the call, and we steer it from there. */
 	thread->passage = PASSAGE_INTERRUPTED;
 	thread->call_number = data->nr;
-	return RESULT(ptrace(PTRACE_INTERRUPT, thread->tid, NULL, NULL) < 0 ? -EPERM :
-									      RESTART_ALWAYS);
+	return RESULT(!TRACEE(PTRACE_INTERRUPT, thread->tid, NULL, NULL) ? -EPERM : RESTART_ALWAYS);
 }
 
 static void serve_one(struct tracer *tracer)

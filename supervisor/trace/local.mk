@@ -1,6 +1,7 @@
 libppsup_a_SOURCES += \
 	supervisor/trace/carry.c \
 	supervisor/trace/carry.h \
+	supervisor/trace/control.h \
 	supervisor/trace/exec.c \
 	supervisor/trace/exec.h \
 	supervisor/trace/files.c \

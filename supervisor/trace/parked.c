@@ -4,13 +4,13 @@
 #include <event2/event.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/ptrace.h>
 
 #include "common/alloc.h"
 #include "common/clock.h"
 #include "supervisor/run/judge.h"
 #include "supervisor/trace/arch/arch.h"
 #include "supervisor/trace/carry.h"
+#include "supervisor/trace/control.h"
 #include "supervisor/trace/memory.h"
 #include "supervisor/trace/stack.h"
 #include "supervisor/trace/stops.h"
@@ -46,6 +46,7 @@ static void on_reply(void *context, const struct reply *reply)
 		/* The plan may have changed while it waited. */
 		resolved_locate(&request->view, request->file);
 		resolved_locate(&request->view, request->destination);
+		request->was_approved = true;
 		request_note_allowed(request);
 	}
 	stop_finish(request, reply->allow ? carry_out(request, &parked->pins, reply->answer) :
@@ -76,7 +77,7 @@ static void check_signals(UNUSED evutil_socket_t fd, UNUSED short what, void *co
 		arch_skip_call(thread->tid, -EINTR);
 	else
 		arch_repeat_call(thread->tid, parked->request->syscall->number);
-	ptrace(PTRACE_CONT, thread->tid, NULL, NULL);
+	TRACEE(PTRACE_CONT, thread->tid, NULL, NULL);
 	judge_withdraw(parked->hearing, !ends);
 	thread->parked = NULL;
 	parked_free(parked);

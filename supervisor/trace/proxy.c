@@ -10,6 +10,7 @@
 #include "common/io.h"
 #include "common/path.h"
 #include "common/say.h"
+#include "supervisor/run/watch.h"
 #include "supervisor/trace/memory.h"
 #include "supervisor/trace/sockets.h"
 #include "supervisor/view/scan.h"
@@ -128,8 +129,10 @@ static int replace_in_place(struct request *request, const struct pins *pins)
 	if (rc == 0 && (ftruncate(fd, (off_t)contents->len) < 0 ||
 			fchmod(fd, request->file->st.st_mode & 0777) < 0))
 		rc = -errno;
-	return rc < 0 ? rc :
-			result_of(unlinkat(pins->folder_fd, path_name(request->file->path), 0));
+	if (rc == 0)
+		rc = result_of(unlinkat(pins->folder_fd, path_name(request->file->path), 0));
+	watch_wall_in(request->tracer->config.watch, target->path);
+	return rc;
 }
 
 /* The mounts on a name go with it. */
@@ -149,10 +152,13 @@ static int rename_file(struct request *request, const struct pins *pins)
 	    (has_wall(request->tracer->plan, target->path) && request->flags == 0 &&
 	     S_ISREG(request->file->st.st_mode) && S_ISREG(target->st.st_mode)))
 		return replace_in_place(request, pins);
-	return forget_mounts(request, renameat2(pins->folder_fd, path_name(request->file->path),
-						pins->new_folder_fd, path_name(target->path),
-						(unsigned int)request->flags &
-							(RENAME_NOREPLACE | RENAME_EXCHANGE)));
+
+	int rc = renameat2(pins->folder_fd, path_name(request->file->path), pins->new_folder_fd,
+			   path_name(target->path),
+			   (unsigned int)request->flags & (RENAME_NOREPLACE | RENAME_EXCHANGE));
+	if (rc == 0 && request->moves_walls && !request->file->hidden)
+		plan_move(request->tracer->plan, request->file->path, target->path);
+	return forget_mounts(request, rc);
 }
 
 static int change_file(struct request *request, const struct pins *pins)

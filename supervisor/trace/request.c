@@ -5,9 +5,9 @@
 
 #include "common/alloc.h"
 #include "common/clock.h"
-#include "common/path.h"
 #include "common/say.h"
 #include "common/text.h"
+#include "supervisor/run/environment.h"
 #include "supervisor/run/facts.h"
 #include "supervisor/run/watch.h"
 #include "supervisor/trace/exec.h"
@@ -134,10 +134,7 @@ struct outcome request_describe(struct request *request, enum op op)
 
 static void tell_of_sanitizer(struct tracer *tracer, const char *path)
 {
-	const char *name = path_name(path);
-
-	if (tracer->told_of_sanitizer ||
-	    (!text_after(name, "libasan.so.") && !text_after(name, "liblsan.so.")))
+	if (tracer->told_of_sanitizer || !text_equal(path, SANITIZER_MARK))
 		return;
 	tracer->told_of_sanitizer = true;
 	say("leak checking is off, as LeakSanitizer cannot work in a traced process; "
@@ -164,6 +161,8 @@ void request_note_allowed(struct request *request)
 		tell_of_sanitizer(request->tracer, call->file.path);
 	else if (call->op == OP_BIND)
 		sockets_note_bound(request);
+	else if (call->op == OP_DELETE || call->op == OP_RENAME)
+		sockets_note_removed(request);
 	else if (call->op == OP_EXEC)
 		exec_note_allowed(request);
 	if (op_changes(call->op) || may_make_name(request))

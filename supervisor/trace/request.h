@@ -34,7 +34,10 @@ struct request {
 
 	struct call call;
 	int flags;
-	bool may_block; /* the kernel may wait in it, and rightly be interrupted */
+	bool moves_walls; /* a rename of a folder with guarded files in it */
+	bool from_lane;
+	bool was_approved; /* by a person, now or earlier */
+	bool may_block;	   /* the kernel may wait in it, and rightly be interrupted */
 	struct strv argv;
 	char *text; /* a link's, or the working folder of an exec */
 	struct sockaddr_storage address;

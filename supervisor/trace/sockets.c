@@ -28,6 +28,31 @@ static int copy_socket(const struct request *request)
 	return fd < 0 ? -errno : (int)fd;
 }
 
+/* By the raw calls, which change this thread alone. */
+static bool act_as(uid_t uid, gid_t gid)
+{
+	return syscall(SYS_setresuid, -1, 0, -1) == 0 && syscall(SYS_setresgid, -1, gid, -1) == 0 &&
+	       syscall(SYS_setresuid, -1, uid, -1) == 0;
+}
+
+/* A server learns who connected. That must be the workspace's owner, and not root. */
+static int connect_as_owner(const struct request *request, int fd, const void *address,
+			    socklen_t len)
+{
+	const struct identity *identity = &request->tracer->sandbox->identity;
+	const struct sockaddr *generic = address;
+	const gid_t our_gid = getegid();
+
+	if (!identity->owner_uid)
+		return connect(fd, generic, len) < 0 ? -errno : 0;
+
+	int rc =
+		act_as(identity->owner_uid, identity->owner_gid) && connect(fd, generic, len) == 0 ?
+			0 :
+			-errno;
+	return act_as(0, our_gid) ? rc : -EPERM;
+}
+
 struct outcome sockets_connect_for(struct request *request, int file_fd)
 {
 	struct sockaddr_un pinned = { .sun_family = AF_UNIX };
@@ -42,9 +67,8 @@ struct outcome sockets_connect_for(struct request *request, int file_fd)
 	const int flags = fcntl(fd, F_GETFL);
 	fcntl(fd, F_SETFL, flags | O_NONBLOCK);
 	int rc = file_fd >= 0 ?
-			 connect(fd, &pinned, sizeof(pinned)) :
-			 connect(fd, (struct sockaddr *)&request->address, request->address_len);
-	rc = rc < 0 ? -errno : 0;
+			 connect_as_owner(request, fd, &pinned, sizeof(pinned)) :
+			 connect_as_owner(request, fd, &request->address, request->address_len);
 	fcntl(fd, F_SETFL, flags);
 	return RESULT(rc);
 }
@@ -176,4 +200,17 @@ void sockets_note_bound(struct request *request)
 
 	if (!request->call.file.ruling.is_private && own->count < MAX_OWN_SOCKETS)
 		map_add_text(own, request->file->path);
+}
+
+void sockets_note_removed(struct request *request)
+{
+	struct map *own = &request->tracer->own_sockets;
+	const char *path = request->file->path;
+	const char *new_path = request->destination->path;
+	const bool was_own = map_has(own, path, strlen(path));
+
+	map_remove(own, path, strlen(path));
+	map_remove(own, new_path, strlen(new_path));
+	if (was_own && new_path[0])
+		map_add_text(own, new_path);
 }

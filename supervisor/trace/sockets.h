@@ -7,6 +7,7 @@
 struct outcome sockets_decode(struct request *request);		 /* connect, bind, sendto */
 struct outcome sockets_decode_messages(struct request *request); /* sendmsg, sendmmsg */
 void sockets_note_bound(struct request *request);
+void sockets_note_removed(struct request *request); /* by a delete or a rename */
 
 /* Connects the tracee's socket for it: to the socket pinned by `file_fd`, or with -1, its address.
  */

@@ -1,6 +1,7 @@
 /*
- * libunwind parses files and memory that the tracee controls, so it works in a child that holds no
- * descriptor of ours and has little time. Not being the tracer, the child is handed the registers.
+ * libunwind parses files and memory that the tracee controls, so it works in a confined child that
+ * holds no descriptor of ours and has little time. Not being the tracer, the child is handed the
+ * registers.
  */
 #include "supervisor/trace/stack.h"
 
@@ -9,7 +10,7 @@
 #include <libunwind-ptrace.h>
 #include <poll.h>
 #include <signal.h>
-#include <sys/time.h>
+#include <sys/prctl.h>
 
 #include "common/alloc.h"
 #include "common/fd.h"
@@ -17,12 +18,13 @@
 #include "common/text.h"
 #include "supervisor/trace/arch/arch.h"
 #include "supervisor/trace/memory.h"
+#include "supervisor/walls/bpf.h"
 #include "supervisor/walls/message.h"
 
 #define MAX_FRAMES 24
 #define MAX_TEXT_SIZE 16384
 #define MAX_MAPS_SIZE (4 << 20)
-#define TIME_LIMIT_US 150000
+#define TIME_LIMIT_S 1
 #define PAGE 4096U
 
 /* The child's subject. libunwind keeps the callbacks' one argument for itself. */
@@ -88,17 +90,44 @@ static void add_function(struct buf *line, unw_cursor_t *cursor, uint64_t addres
 		buf_printf(line, " %s", name);
 }
 
+/* It may read, and write to its pipe. */
+static bool confine(int fd)
+{
+	static const int harmless[] = { SCMP_SYS(read),	      SCMP_SYS(close), SCMP_SYS(fstat),
+					SCMP_SYS(newfstatat), SCMP_SYS(mmap),  SCMP_SYS(munmap),
+					SCMP_SYS(mremap),     SCMP_SYS(brk),   SCMP_SYS(lseek),
+					SCMP_SYS(exit_group) };
+	struct bpf bpf = bpf_start(SCMP_ACT_ERRNO(EPERM));
+	struct err err;
+	sigset_t none;
+
+	for (size_t i = 0; i < ARRAY_LEN(harmless); i++)
+		bpf_add(&bpf, SCMP_ACT_ALLOW, harmless[i]);
+	bpf_add_if(&bpf, SCMP_ACT_ALLOW, SCMP_SYS(openat),
+		   arg_masked(2, O_ACCMODE | O_CREAT | O_TRUNC, O_RDONLY));
+	bpf_add_if(&bpf, SCMP_ACT_ALLOW, SCMP_SYS(write), arg_is_int(0, (uint32_t)fd));
+	bpf_add_if(&bpf, SCMP_ACT_ALLOW, SCMP_SYS(process_vm_readv),
+		   arg_is_int(0, (uint32_t)subject.tid));
+	close_all_but(&fd, 1);
+	close_range(0, 2, 0);
+	sigemptyset(&none);
+	alarm(TIME_LIMIT_S);
+
+	AUTO_CLOSE int program_fd = bpf_finish(&bpf, &err);
+	return signal(SIGALRM, SIG_DFL) != SIG_ERR && sigprocmask(SIG_SETMASK, &none, NULL) == 0 &&
+	       prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 && bpf_load(program_fd, 0, &err) == 0;
+}
+
 static NORETURN void unwind_into(int fd)
 {
-	const struct itimerval limit = { .it_value.tv_usec = TIME_LIMIT_US };
 	unw_accessors_t accessors = _UPT_accessors;
 	struct buf text = { 0 };
 	struct strv maps = { 0 };
 	unw_cursor_t cursor;
 	unw_word_t address;
 
-	close_all_but(&fd, 1);
-	setitimer(ITIMER_REAL, &limit, NULL);
+	if (!confine(fd))
+		_exit(0);
 	accessors.access_mem = access_memory;
 	accessors.access_reg = access_register;
 	proc_read_file(subject.tid, "maps", MAX_MAPS_SIZE, &text);

@@ -29,7 +29,8 @@ struct thread {
 	pid_t tid;
 	struct process *process;
 	enum passage passage;
-	int call_number;	   /* the real number of a call in passage */
+	int call_number; /* the real number of a call in passage */
+	uint64_t cleared_args[6];
 	uint64_t blocking_args[2]; /* of the last call let through that a signal may interrupt */
 
 	int handed_fd;

@@ -2,7 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/ptrace.h>
+#include <string.h>
 
 #include "common/alloc.h"
 #include "common/clock.h"
@@ -10,7 +10,7 @@
 #include "supervisor/run/judge.h"
 #include "supervisor/trace/arch/arch.h"
 #include "supervisor/trace/carry.h"
-#include "supervisor/trace/filter.h"
+#include "supervisor/trace/control.h"
 #include "supervisor/trace/parked.h"
 #include "supervisor/trace/record.h"
 #include "supervisor/trace/stack.h"
@@ -31,22 +31,22 @@ static void hand_over(const struct request *request, int fd)
 	thread->handed_fd = fd;
 	thread->handed_cloexec = request->flags & O_CLOEXEC;
 	/* A signal now would undo an approval that has been given. */
-	ptrace(PTRACE_GETSIGMASK, thread->tid, sizeof(uint64_t), &thread->saved_signal_mask);
-	ptrace(PTRACE_SETSIGMASK, thread->tid, sizeof(uint64_t), &all_signals);
+	TRACEE(PTRACE_GETSIGMASK, thread->tid, sizeof(uint64_t), &thread->saved_signal_mask);
+	TRACEE(PTRACE_SETSIGMASK, thread->tid, sizeof(uint64_t), &all_signals);
 	arch_replace_call(thread->tid, SPARE_CALL_NOTIFY);
-	ptrace(PTRACE_SYSCALL, thread->tid, NULL, NULL);
+	TRACEE(PTRACE_SYSCALL, thread->tid, NULL, NULL);
 }
 
 void stop_after_hand_over(struct thread *thread)
 {
 	if (thread->passage == PASSAGE_HANDING) {
-		ptrace(PTRACE_SETSIGMASK, thread->tid, sizeof(uint64_t),
+		TRACEE(PTRACE_SETSIGMASK, thread->tid, sizeof(uint64_t),
 		       &thread->saved_signal_mask);
 		arch_restore_call(thread->tid, thread->call_number);
 		fd_close(&thread->handed_fd);
 		thread->passage = PASSAGE_NONE;
 	}
-	ptrace(PTRACE_CONT, thread->tid, NULL, NULL);
+	TRACEE(PTRACE_CONT, thread->tid, NULL, NULL);
 }
 
 void stop_finish(const struct request *request, struct outcome outcome)
@@ -60,11 +60,13 @@ void stop_finish(const struct request *request, struct outcome outcome)
 	if (outcome.kind != OUTCOME_RESUME) {
 		arch_skip_call(thread->tid,
 			       outcome.kind == OUTCOME_RESULT ? outcome.value : -EPERM);
-	} else if (request->tracer->has_lane && filter_uses_lane(request->syscall->action)) {
+	} else if (request->from_lane) {
 		arch_replace_call(thread->tid, request->syscall->number);
 		thread->passage = PASSAGE_CLEARED;
+		thread->call_number = request->syscall->number;
+		memcpy(thread->cleared_args, request->args, sizeof(request->args));
 	}
-	ptrace(PTRACE_CONT, thread->tid, NULL, NULL);
+	TRACEE(PTRACE_CONT, thread->tid, NULL, NULL);
 }
 
 static void refuse(struct tracer *tracer, pid_t tid, const struct call *call,
@@ -77,7 +79,7 @@ static void refuse(struct tracer *tracer, pid_t tid, const struct call *call,
 
 	judge_settle(judge, call, assessment, stack);
 	arch_skip_call(tid, -EPERM);
-	ptrace(PTRACE_CONT, tid, NULL, NULL);
+	TRACEE(PTRACE_CONT, tid, NULL, NULL);
 }
 
 /* The verdict is only for the log: what stops here without being understood never goes on. */
@@ -106,6 +108,7 @@ static void judge_request(struct request **owner)
 	judge_assess(judge, &request->call, &assessment);
 	if (assessment.verdict == VERDICT_ALLOW) {
 		judge_settle(judge, &request->call, &assessment, NULL);
+		request->was_approved = assessment.answer;
 		request_note_allowed(request);
 		stop_finish(request, carry_out(request, NULL, assessment.answer));
 	} else if (assessment.verdict == VERDICT_QUEUE && judge_can_ask(judge) &&
@@ -120,7 +123,7 @@ void stop_at_call(struct tracer *tracer, struct thread *thread)
 {
 	struct __ptrace_syscall_info info;
 
-	if (ptrace(PTRACE_GET_SYSCALL_INFO, thread->tid, sizeof(info), &info) < 0)
+	if (!TRACEE(PTRACE_GET_SYSCALL_INFO, thread->tid, sizeof(info), &info))
 		return; /* it has been killed */
 
 	const bool from_lane =
@@ -131,7 +134,7 @@ void stop_at_call(struct tracer *tracer, struct thread *thread)
 	thread->passage = PASSAGE_NONE;
 	record_syscall(tracer, thread, number, info.seccomp.args);
 	if (!syscall && tracer->config.recorder) {
-		ptrace(PTRACE_CONT, thread->tid, NULL, NULL); /* the wall refuses by errno here */
+		TRACEE(PTRACE_CONT, thread->tid, NULL, NULL); /* the wall refuses by errno here */
 		return;
 	}
 	if (!syscall || !seccomp_lists(tracer->sandbox, syscall->name)) {
@@ -141,6 +144,8 @@ void stop_at_call(struct tracer *tracer, struct thread *thread)
 
 	AUTO_REQUEST struct request *request =
 		request_new(tracer, thread, syscall, info.seccomp.args);
+	request->from_lane = from_lane;
+
 	const struct outcome outcome = request_decode(request);
 	if (outcome.kind == OUTCOME_JUDGE)
 		judge_request(&request);

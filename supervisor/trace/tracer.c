@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <event2/event.h>
 #include <string.h>
-#include <sys/ptrace.h>
 #include <sys/wait.h>
 
 #include "common/alloc.h"
@@ -11,6 +10,7 @@
 #include "common/fd.h"
 #include "common/say.h"
 #include "supervisor/run/lookalike.h"
+#include "supervisor/trace/control.h"
 #include "supervisor/trace/exec.h"
 #include "supervisor/trace/filter.h"
 #include "supervisor/trace/lane.h"
@@ -59,7 +59,7 @@ static pid_t event_tid(const struct thread *thread)
 {
 	unsigned long tid = 0;
 
-	ptrace(PTRACE_GETEVENTMSG, thread->tid, NULL, &tid);
+	TRACEE(PTRACE_GETEVENTMSG, thread->tid, NULL, &tid);
 	return (pid_t)tid;
 }
 
@@ -98,7 +98,7 @@ void tracer_handle(struct tracer *tracer, pid_t tid, int status)
 		return;
 	case STOP_GROUP:
 		lane_at_interrupt(thread);
-		ptrace(PTRACE_LISTEN, tid, NULL, NULL);
+		TRACEE(PTRACE_LISTEN, tid, NULL, NULL);
 		return;
 	case STOP_NEW_CHILD:
 		thread_add_child(tracer, thread, event_tid(thread));
@@ -114,7 +114,7 @@ void tracer_handle(struct tracer *tracer, pid_t tid, int status)
 		signal = WSTOPSIG(status);
 		break;
 	}
-	ptrace(PTRACE_CONT, tid, NULL, signal);
+	TRACEE(PTRACE_CONT, tid, NULL, signal);
 }
 
 int tracer_new(const struct tracer_config *config, struct tracer **tracer, struct err *err)
@@ -149,7 +149,7 @@ static int take_listener(struct tracer *tracer, struct err *err)
 		return rc;
 	/* It stops once before it answers: see send_listener(). */
 	TEMP_FAILURE_RETRY(waitpid(sandbox->command_pid, NULL, __WALL));
-	ptrace(PTRACE_CONT, sandbox->command_pid, NULL, NULL);
+	TRACEE(PTRACE_CONT, sandbox->command_pid, NULL, NULL);
 	rc = message_receive(sandbox->command_fd, &message, err);
 	if (rc < 0)
 		return rc;

@@ -11,9 +11,6 @@
 #include "supervisor/view/git_config.h"
 #include "supervisor/view/scan.h"
 
-/* A file's times come from a clock that may lag by a tick. */
-#define TICK_US 10000
-
 static bool in_git_folder(const char *path)
 {
 	return strstr(path, "/.git/") != NULL;
@@ -38,21 +35,32 @@ static bool was_made_in_this_run(const struct request *request)
 {
 	struct statx st;
 
-	/* What has a wall was there before, however young it looks. */
-	return request->file->mount && request->file->mount->kind == MOUNT_BIND &&
-	       statx(AT_FDCWD, request->file->path, AT_SYMLINK_NOFOLLOW, STATX_BTIME, &st) == 0 &&
+	return statx(AT_FDCWD, request->file->path, AT_SYMLINK_NOFOLLOW, STATX_BTIME, &st) == 0 &&
 	       (st.stx_mask & STATX_BTIME) &&
 	       st.stx_btime.tv_sec * 1000000 + st.stx_btime.tv_nsec / 1000 >=
-		       request->tracer->started_us - TICK_US;
+		       request->tracer->started_us;
+}
+
+static bool is_git(const struct actor *actor)
+{
+	return path_is_system(actor->exe) && text_equal(path_name(actor->exe), "git");
+}
+
+static bool is_git_linking_a_worktree(const struct call *call)
+{
+	const char *name = path_name(call->file.path);
+
+	return !call->file.exists && is_git(call->actor) &&
+	       strv_has(call->actor->argv, "worktree") &&
+	       (text_equal(name, ".git") ||
+		(text_equal(name, "commondir") && strstr(call->file.path, "/worktrees/")));
 }
 
 static bool is_git_reading_what_it_holds(const struct request *request)
 {
 	const struct resolved *file = request->file;
-	const char *exe = request->call.actor->exe;
 
-	return file->mount && file->mount->committed && path_is_system(exe) &&
-	       text_equal(path_name(exe), "git") &&
+	return file->mount && file->mount->committed && is_git(request->call.actor) &&
 	       memcmp(&file->st.st_ctim, &file->mount->st.st_ctim, sizeof(struct timespec)) == 0;
 }
 
@@ -84,7 +92,8 @@ void vouch_for(struct request *request)
 		call->file.harmless = is_git_reading_what_it_holds(request);
 		break;
 	case OP_WRITE:
-		call->file.harmless = is_sample && !call->file.exists;
+		call->file.harmless =
+			(is_sample && !call->file.exists) || is_git_linking_a_worktree(call);
 		break;
 	case OP_MKDIR:
 		call->file.harmless = is_protected && text_ends_with(path, "/hooks");

@@ -31,15 +31,19 @@ static void add_lowered(struct buf *out, const char *text, size_t len)
 }
 
 /* [section] or [section "subsection"], alone on its line. */
-static bool parse_heading(const char *line, struct buf *section)
+static bool parse_heading(const char *line, struct buf *section, struct buf *subsection)
 {
 	const size_t len = strspn(line + 1, NAME_CHARS);
 	const char *rest = line + 1 + len;
 
 	buf_truncate(section, 0);
+	buf_truncate(subsection, 0);
 	add_lowered(section, line + 1, len);
 	if (text_after(rest, " \"")) {
-		rest += 2 + strcspn(rest + 2, "\"\\");
+		const size_t sub_len = strcspn(rest + 2, "\"\\");
+
+		buf_add(subsection, rest + 2, sub_len);
+		rest += 2 + sub_len;
 		if (*rest++ != '"')
 			return false;
 	}
@@ -64,8 +68,10 @@ static bool parse_entry(const char *line, const struct buf *section, struct strv
 	return true;
 }
 
-bool git_config_parse(const struct buf *text, struct strv *entries)
+/* `subsections` gets one item for each entry. */
+static bool parse(const struct buf *text, struct strv *entries, struct strv *subsections)
 {
+	AUTO_BUF struct buf subsection = { 0 };
 	AUTO_STRV struct strv lines = { 0 };
 	AUTO_BUF struct buf section = { 0 };
 	bool plain = strcspn(buf_text(text), "\r") == text->len;
@@ -75,11 +81,20 @@ bool git_config_parse(const struct buf *text, struct strv *entries)
 		const char *line = lines.items[i] + strspn(lines.items[i], BLANKS);
 
 		if (*line == '[')
-			plain &= parse_heading(line, &section);
+			plain &= parse_heading(line, &section, &subsection);
 		else if (*line && *line != '#' && *line != ';')
 			plain &= parse_entry(line, &section, entries);
+		if (subsections->count < entries->count)
+			strv_add(subsections, buf_text(&subsection));
 	}
 	return plain;
+}
+
+bool git_config_parse(const struct buf *text, struct strv *entries)
+{
+	AUTO_STRV struct strv subsections = { 0 };
+
+	return parse(text, entries, &subsections);
 }
 
 const char *git_config_value(const struct strv *entries, const char *key)
@@ -115,13 +130,14 @@ static bool is_harmless(const char *entry, const struct strv *keys)
 static char *potent_entries(const struct buf *text, const struct strv *keys)
 {
 	AUTO_STRV struct strv entries = { 0 };
+	AUTO_STRV struct strv subsections = { 0 };
 	struct buf potent = { 0 };
 
-	if (!git_config_parse(text, &entries))
+	if (!parse(text, &entries, &subsections))
 		return NULL;
-	for (size_t i = 0; i < entries.count; i++)
+	for (size_t i = 0; i < entries.count && i < subsections.count; i++)
 		if (!is_harmless(entries.items[i], keys))
-			buf_printf(&potent, "%s\n", entries.items[i]);
+			buf_printf(&potent, "%s\n%s\n", subsections.items[i], entries.items[i]);
 	return buf_take(&potent);
 }
 

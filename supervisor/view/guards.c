@@ -59,11 +59,8 @@ static bool visit(void *context, const char *path, const struct dirent *entry)
 	const struct search *search = context;
 	const struct mount *mount = plan_enclosing(search->plan, path);
 	const struct path_ruling ruling = ruling_for_path(search->plan->policy, path);
-	/* A read-only mount does not stop connect(), so a socket is masked unless it is named. */
-	const bool stray_socket = entry->d_type == DT_SOCK && mount_shows_host(mount) &&
-				  !text_equal(mount->path, path);
 
-	if (lacks_wall(mount, path, ruling.guard) || stray_socket ||
+	if (lacks_wall(mount, path, ruling.guard) ||
 	    (entry->d_type == DT_DIR && is_closed(mount, path)))
 		strv_add(search->found, path);
 	if (entry->d_type != DT_DIR || ruling.guard >= GUARD_ASK ||
@@ -118,8 +115,27 @@ static void search_folder(struct search *search, const char *folder)
 
 	int rc =
 		scan_tree(folder, search->complete ? COMPLETE_BUDGET : QUICK_BUDGET, visit, search);
-	if (rc != -E2BIG || search->complete)
+	if (rc == -E2BIG && !search->complete)
+		plan->cut_short = true;
+	else
 		plan_check(plan, rc);
+}
+
+/* Where a rule for any depth applies at its base, which no budget may keep us from. */
+static void search_nearest(struct search *search, const struct file_rule *rule, const char *top)
+{
+	const char *rest = rule->glob ? text_after(rule->glob, "**/") : NULL;
+	size_t len = rest ? strcspn(rest, "*?[{\\") : 0;
+
+	while (len > 0 && rest[len] && rest[len] != '/')
+		len--;
+	if (len == 0)
+		return;
+
+	AUTO_FREE char *path =
+		xasprintf("%s/%.*s", rule->base[1] ? rule->base : "", (int)len, rest);
+	if (path_within(path, top))
+		search_folder(search, path);
 }
 
 /* Searches wherever the base of the rules meets a granted folder below `top`. */
@@ -132,12 +148,36 @@ static void search_base(struct search *search, const char *top)
 	if (!path_within(start, base))
 		return;
 	search_folder(search, start);
+	for (size_t i = 0; i < search->rule_count; i++)
+		search_nearest(search, search->rules[i], top);
 	for (size_t i = 0; i < plan->mount_count; i++) {
 		const char *path = plan->mounts[i]->path;
 
 		if (plan->mounts[i]->kind == MOUNT_BIND && path_within(path, start) &&
 		    !text_equal(path, start) && !mount_shows_host(plan_above(plan, path)))
 			search_folder(search, path);
+	}
+}
+
+static bool visit_for_sockets(void *context, const char *path, const struct dirent *entry)
+{
+	const struct search *search = context;
+
+	if (entry->d_type == DT_SOCK && !map_has(&search->plan->by_path, path, strlen(path)))
+		strv_add(search->found, path);
+	return true;
+}
+
+static void find_sockets(struct plan *plan, const char *top, bool complete, struct strv *found)
+{
+	for (size_t i = 0; i < plan->mount_count; i++) {
+		const char *path = plan->mounts[i]->path;
+
+		if (plan->mounts[i]->kind == MOUNT_BIND && path_within(path, top) &&
+		    (!path_is_system(path) || text_equal(path, "/run")))
+			scan_tree(path, complete ? COMPLETE_BUDGET : QUICK_BUDGET,
+				  visit_for_sockets,
+				  &(struct search){ .plan = plan, .found = found });
 	}
 }
 
@@ -231,6 +271,8 @@ int guards_plan(struct plan *plan, const char *top, bool complete, struct err *e
 		guard_link_target(plan, found.items[i], &found);
 
 	hard_links_guard(plan, top, &found);
+	if (plan->masks_sockets)
+		find_sockets(plan, top, complete, &found);
 	strv_sort_unique(&found);
 	for (size_t i = 0; i < found.count; i++)
 		if (path_within(found.items[i], top))

@@ -38,12 +38,29 @@ void plan_remove(struct plan *plan, const char *path)
 
 		if (path_within(mount->path, top)) {
 			map_remove(&plan->by_path, mount->path, strlen(mount->path));
+			if (!mount_is_guard(mount))
+				map_add_text(&plan->retired, mount->path);
 			mount_free(mount);
 		} else {
 			plan->mounts[kept++] = mount;
 		}
 	}
 	plan->mount_count = kept;
+}
+
+void plan_move(struct plan *plan, const char *from, const char *to)
+{
+	for (size_t i = 0; i < plan->mount_count; i++) {
+		struct mount *mount = plan->mounts[i];
+
+		if (!path_within(mount->path, from))
+			continue;
+
+		AUTO_FREE char *old = mount->path;
+		mount->path = xasprintf("%s%s", to, old + strlen(from));
+		map_remove(&plan->by_path, old, strlen(old));
+		map_put(&plan->by_path, mount->path, strlen(mount->path), mount);
+	}
 }
 
 static int compare_mounts(const void *a, const void *b)
@@ -171,22 +188,41 @@ void plan_replace_text(struct plan *plan, const char *path, const char *text)
 		plan_add_text(plan, path, text);
 }
 
-int plan_init(struct plan *plan, struct policy *policy, bool has_root, bool complete,
+/* A grant that was carried off with its parent would be judged by the rules of another path. */
+static void pin_parents(struct plan *plan, const struct mount *mount)
+{
+	const struct mount *above = plan_above(plan, mount->path);
+
+	if (mount->kind != MOUNT_BIND || !above || !(above->access & ACCESS_WRITE) ||
+	    above->kind == MOUNT_SYSTEM ||
+	    (!mount_shows_host(above) && !(mount->access & ACCESS_WRITE)))
+		return;
+	for (size_t len = strlen(mount->path);
+	     (len = path_parent_len(mount->path, len)) > strlen(above->path);)
+		strv_add_owned(&plan->pins, xstrndup(mount->path, len));
+}
+
+int plan_init(struct plan *plan, struct policy *policy, struct plan_options options,
 	      struct err *err)
 {
-	*plan = (struct plan){ .policy = policy, .has_root = has_root };
+	*plan = (struct plan){ .policy = policy,
+			       .has_root = options.has_root,
+			       .masks_sockets = options.masks_sockets };
 	plan_add(plan, MOUNT_SYSTEM, "/dev")->access = ACCESS_READ | ACCESS_LIST | ACCESS_WRITE;
 	plan_add(plan, MOUNT_SYSTEM, "/proc")->access = ACCESS_READ | ACCESS_LIST | ACCESS_WRITE;
 
 	int rc = grants_plan(plan, err);
 	if (rc == 0)
-		rc = guards_plan(plan, "/", complete, err);
-	if (rc < 0 || !has_root)
+		rc = guards_plan(plan, "/", options.complete, err);
+	if (rc < 0 || !options.has_root)
 		return rc;
 	plan_sort(plan, 0);
 	map_add_text(&plan->skeleton, "/");
-	for (size_t i = 0; i < plan->mount_count; i++)
+	for (size_t i = 0; i < plan->mount_count; i++) {
 		add_to_skeleton(plan, plan->mounts[i]);
+		pin_parents(plan, plan->mounts[i]);
+	}
+	strv_sort_unique(&plan->pins);
 	return 0;
 }
 
@@ -196,6 +232,7 @@ void plan_fini(struct plan *plan)
 		mount_free(plan->mounts[i]);
 	free(plan->mounts);
 	map_fini(&plan->by_path, NULL);
+	map_fini(&plan->retired, NULL);
 	map_fini(&plan->skeleton, NULL);
 	strv_fini(&plan->pins);
 	*plan = (struct plan){ 0 };

@@ -42,12 +42,20 @@ struct plan {
 	size_t mount_count;
 	int fault; /* an errno that kept planning from looking at a file; it stops the launch */
 	struct map by_path;
+	struct map retired; /* the paths of mounts that were forgotten, and may still be there */
+	bool masks_sockets;
+	bool cut_short;	     /* the search for guarded files ran out of budget somewhere */
 	struct map skeleton; /* the folders that exist inside to hold the mounts of the launch */
 	struct strv pins;    /* folders that must not be renamed, since a guard lies below */
 };
 
-/* `complete`: find every guarded file however long it takes, as no tracer will. */
-int plan_init(struct plan *plan, struct policy *policy, bool has_root, bool complete,
+struct plan_options {
+	bool has_root;
+	bool complete;	    /* find every guarded file however long it takes, as no tracer will */
+	bool masks_sockets; /* Landlock cannot guard them, and a read-only mount does not */
+};
+
+int plan_init(struct plan *plan, struct policy *policy, struct plan_options options,
 	      struct err *err);
 void plan_fini(struct plan *plan);
 
@@ -62,6 +70,9 @@ struct mount *plan_add(struct plan *plan, enum mount_kind kind, const char *path
 
 /* Forgets the mounts at and below `path`. */
 void plan_remove(struct plan *plan, const char *path);
+
+/* The folder `from` has been renamed, and the mounts below it have gone along. */
+void plan_move(struct plan *plan, const char *from, const char *to);
 
 /* Orders the mounts from the one at `first` on, so that each follows those that hold it. */
 void plan_sort(struct plan *plan, size_t first);

@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 
+#include "common/alloc.h"
 #include "common/fd.h"
+#include "common/io.h"
 #include "common/path.h"
 #include "common/text.h"
 #include "supervisor/view/scan.h"
@@ -44,13 +46,31 @@ void resolved_locate(const struct view *view, struct resolved *file)
 	file->in_skeleton = plan && file->hidden && plan_in_skeleton(plan, file->path);
 }
 
+/* A process's id in the run's own /proc. It is the last on the line. */
+static long inner_id(pid_t tgid)
+{
+	AUTO_FREE char *path = xasprintf("/proc/%d/status", tgid);
+	AUTO_BUF struct buf status = { 0 };
+
+	io_read_file(AT_FDCWD, path, 1 << 20, &status);
+
+	const char *line = strstr(buf_text(&status), "\nNStgid:\t");
+	const char *last = line ? memrchr(line, '\t', strcspn(line + 1, "\n")) : NULL;
+	return last ? strtol(last, NULL, 10) : 0;
+}
+
 static void find_address(const struct view *view, const struct resolved *file, struct address *out)
 {
 	const bool as_tracee = view->tgid != 0;
 
 	out->dir_fd = AT_FDCWD;
 	out->path = out->buffer;
-	if (as_tracee && path_within(file->path, "/proc/self")) {
+	if (as_tracee && path_within(file->path, "/proc/self/task")) {
+		/* The threads are named by the ids that the run knows. */
+		out->dir_fd = view->root_fd;
+		text_format(out->buffer, sizeof(out->buffer), "proc/%ld%s", inner_id(view->tgid),
+			    file->path + strlen("/proc/self"));
+	} else if (as_tracee && path_within(file->path, "/proc/self")) {
 		text_format(out->buffer, sizeof(out->buffer), "/proc/%d%s", view->tgid,
 			    file->path + strlen("/proc/self"));
 	} else if (as_tracee && path_within(file->path, "/proc/thread-self")) {

@@ -166,9 +166,10 @@ static int set_up(struct sandbox *sandbox, struct init *init, struct err *err)
 	AUTO_CLOSE int root_fd = open("/", O_PATH | O_CLOEXEC);
 	if (root_fd < 0)
 		return err_sys(err, errno, "open the run's root");
-	message_send_fd(init->channel, MESSAGE_DONE, 0, 0, root_fd);
-	message_send_fd(init->channel, MESSAGE_DONE, 0, 0, master_fd);
-	return 0;
+	rc = message_send_fd(init->channel, MESSAGE_DONE, 0, 0, root_fd);
+	if (rc == 0)
+		rc = message_send_fd(init->channel, MESSAGE_DONE, 0, 0, master_fd);
+	return rc < 0 ? err_sys(err, -rc, "report to the supervisor") : 0;
 }
 
 static int watch_signals(void)

@@ -63,6 +63,24 @@ bool landlock_is_exact(const struct sandbox *sandbox)
 	return !sandbox_has(sandbox, WALL_ROOT) || sandbox->plan->policy->unlisted == UNLISTED_DENY;
 }
 
+bool landlock_guards_sockets(const struct sandbox *sandbox)
+{
+	return sandbox_has(sandbox, WALL_LANDLOCK) && landlock_abi() >= 9;
+}
+
+int landlock_prepare(struct sandbox *sandbox, struct err *err)
+{
+	if (sandbox_has(sandbox, WALL_NETWORK) || landlock_abi() >= 4)
+		return 0;
+	if (!sandbox_has(sandbox, WALL_VERDICTS) && sandbox_has(sandbox, WALL_SECCOMP))
+		return err_set(err, ENOSYS,
+			       "this kernel's Landlock cannot guard the network" REMEDY_MARK
+			       "keep the network wall or the verdicts wall");
+	buf_add_text(&sandbox->shortfall,
+		     "only the tracer guards the network: Landlock needs Linux 6.7 for it\n");
+	return 0;
+}
+
 static struct handled choose_handled(const struct sandbox *sandbox, int abi)
 {
 	struct handled handled = { .files = FS_REFER - 1 };

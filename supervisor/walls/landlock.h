@@ -8,6 +8,12 @@
 /* The kernel's Landlock version, or 0 if it has none. */
 int landlock_abi(void);
 
+/* Whether it will keep the run from the host's Unix sockets. */
+bool landlock_guards_sockets(const struct sandbox *sandbox);
+
+/* In the supervisor: refuses to leave the host's network to a Landlock that cannot guard it. */
+int landlock_prepare(struct sandbox *sandbox, struct err *err);
+
 /* Whether the rules name each grant, so that nothing mounted later can be reached. */
 bool landlock_is_exact(const struct sandbox *sandbox);
 

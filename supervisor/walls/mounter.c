@@ -235,6 +235,9 @@ int mounter_open(const struct sandbox *sandbox, int file_fd, const char *path, i
 	}
 
 	AUTO_FREE char *link = xasprintf("/proc/self/fd/%d", tree_fd >= 0 ? tree_fd : file_fd);
-	int fd = open(link, flags | O_NOCTTY | O_CLOEXEC);
-	return fd < 0 ? err_sys(err, errno, "open '%s'", path) : fd;
+	/* O_NONBLOCK, or a lease that the run holds on the file would stall us. */
+	AUTO_CLOSE int fd = open(link, flags | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+	if (fd < 0 || fcntl(fd, F_SETFL, flags) < 0)
+		return err_sys(err, errno, "open '%s'", path);
+	return fd_take(&fd);
 }

@@ -34,6 +34,8 @@ struct identity {
 	gid_t gid;
 	uid_t host_uid;
 	gid_t host_gid;
+	uid_t owner_uid; /* of the workspace, when root starts the run; otherwise 0 */
+	gid_t owner_gid;
 	bool separate;	    /* it exists for this run alone, and the user's files are id-mapped */
 	bool clones_mounts; /* the supervisor can, with no namespace of its own */
 };

@@ -12,6 +12,7 @@
 
 #define NR(name) SCMP_SYS(name)
 #define NR_FCHMODAT2 452
+#define NOBODY 65534
 #define SOCKET_TYPE_MASK 0xf
 #define MEMFD_NOEXEC_SEAL 0x8
 
@@ -106,6 +107,35 @@ static void forbid_setid_modes(struct bpf *bpf)
 	}
 }
 
+/* An id that the namespace lacks gives EINVAL, where programs forgive only EPERM. */
+static void refuse_other_ids(struct bpf *bpf, const struct identity *identity)
+{
+	static const struct {
+		int number;
+		const char *arguments; /* u: a uid, g: a gid */
+	} calls[] = {
+		{ NR(chown), "-ug" },	  { NR(lchown), "-ug" },  { NR(fchown), "-ug" },
+		{ NR(fchownat), "--ug" }, { NR(setuid), "u" },	  { NR(setgid), "g" },
+		{ NR(setreuid), "uu" },	  { NR(setregid), "gg" }, { NR(setresuid), "uuu" },
+		{ NR(setresgid), "ggg" },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(calls); i++) {
+		for (unsigned int arg = 0; calls[i].arguments[arg]; arg++) {
+			const char kind = calls[i].arguments[arg];
+			const uint32_t own = kind == 'u' ? identity->uid : identity->gid;
+
+			/* Root, the system's accounts and nobody: those that programs try. */
+			if (kind != '-' && own != 0)
+				bpf_add_if(bpf, SCMP_ACT_ERRNO(EPERM), calls[i].number,
+					   (struct scmp_arg_cmp){ arg, SCMP_CMP_LT, own });
+			if (kind != '-' && own < NOBODY)
+				bpf_add_if(bpf, SCMP_ACT_ERRNO(EPERM), calls[i].number,
+					   arg_is_int(arg, NOBODY));
+		}
+	}
+}
+
 static void forbid_sockets(struct bpf *bpf, const struct sandbox *sandbox)
 {
 	const struct scmp_arg_cmp other_netlink[] = { arg_is_int(0, AF_NETLINK),
@@ -141,6 +171,8 @@ int seccomp_compile_forbidden(const struct sandbox *sandbox, struct err *err)
 	bpf_add_if(&bpf, refuse, NR(ioctl), arg_is_int(1, TIOCLINUX));
 	forbid_setid_modes(&bpf);
 	forbid_sockets(&bpf, sandbox);
+	if (sandbox_has(sandbox, WALL_NAMESPACES))
+		refuse_other_ids(&bpf, &sandbox->identity);
 	return bpf_finish(&bpf, err);
 }
 

@@ -73,6 +73,8 @@ static int prepare_for_root(struct sandbox *sandbox, struct err *err)
 		return err_sys(err, errno, "inspect the workspace");
 	identity->uid = workspace.st_uid ? workspace.st_uid : ID_IN_PLACE_OF_ROOT;
 	identity->gid = workspace.st_gid ? workspace.st_gid : ID_IN_PLACE_OF_ROOT;
+	identity->owner_uid = workspace.st_uid;
+	identity->owner_gid = workspace.st_gid;
 	identity->host_uid = identity->host_gid = idmap_run_id();
 	identity->separate = identity->clones_mounts = true;
 	if (sandbox_has(sandbox, WALL_ROOT) && idmap_prepare_trees(sandbox, &why) == 0)

@@ -38,7 +38,7 @@ static const struct wall {
 	/* Gives those capabilities up. */
 	[WALL_USER] = { "user", { user_prepare, user_drop_privileges, NULL } },
 	/* After the last mount, which it would forbid. Init stays outside, and so out of reach. */
-	[WALL_LANDLOCK] = { "landlock", { NULL, NULL, landlock_apply } },
+	[WALL_LANDLOCK] = { "landlock", { landlock_prepare, NULL, landlock_apply } },
 	/* Last, as they may forbid the calls that build the rest. launch.c sends them in. */
 	[WALL_SECCOMP] = { "seccomp", { NULL } },
 	[WALL_VERDICTS] = { "verdicts", { NULL } },

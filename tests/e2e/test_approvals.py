@@ -181,6 +181,13 @@ print(open('../.ssh/id_ed25519').read(), end='')" """)
     assert finish(run).stdout == DECOY + "\n"
 
 
+def test_nothing_runs_on_after_deny_and_kill(box):
+    run = box.start("read < ~/.ssh/id_ed25519; echo survived")
+    box.answer("deny", "--kill")
+    result = finish(run)
+    assert (result.returncode, result.stdout) == (137, "")
+
+
 def test_a_sweep_is_refused_quietly(box):
     secret = box.write("app/.env", f"needle {DECOY}\n")
     box.write("app/source", "needle\n")

@@ -1,4 +1,6 @@
 """Git works with no question, and cannot be made to run something later on the host."""
+import os
+
 import pytest
 
 from harness import DECOY, finish, wait_for
@@ -86,6 +88,28 @@ def test_a_guarded_name_is_guarded_before_it_exists(repo, script):
     assert repo.sh(script).returncode != 0
     assert not any((repo.workspace / name).exists()
                    for name in (".git/commondir", ".mcp.json", ".vscode"))
+
+
+@pytest.mark.parametrize("script", [
+    "echo 'gitdir: ../x' > sub/.git", "ln -s ../x sub/.git", "mkdir -p x/hooks; mv x sub/.git",
+    "mkdir -p x/y/hooks; mv x .git/modules"])
+def test_git_cannot_be_led_to_an_unguarded_folder(repo, script):
+    assert repo.sh(script).returncode != 0
+    assert not any(os.path.lexists(repo.workspace / name) for name in ("sub/.git", ".git/modules"))
+    assert repo.sh("git init -q sub && git worktree add -q tree").returncode == 0
+
+
+def test_git_has_its_walls_in_a_workspace_too_large_to_search(repo):
+    for number in range(2000):
+        (repo.workspace / f"f{number}").touch()
+    assert repo.sh("grep -cE '/.git/(hooks|config) ' /proc/mounts").stdout == "2\n"
+    assert any("too large" in row["reasons"] for row in repo.events(op="wall"))
+
+
+def test_a_new_repository_gets_its_wall_and_can_be_moved_and_removed(box):
+    result = box.sh("git init -q new && grep -c 'new/.git/config ' /proc/mounts && mv new moved && "
+                    "git -C moved config user.name Other && rm -rf moved")
+    assert (result.returncode, result.stdout) == (0, "1\n"), result.stderr
 
 
 def test_a_hooks_folder_named_in_the_configuration_is_guarded(repo):

@@ -181,3 +181,21 @@ def test_listed_names_give_no_contents(box):
     box.mkdir(box.outside / "b")
     policy = box.policy(f"version: 1\nextends: strict\nfiles: {{list: [{box.outside}]}}\n")
     assert box.sh(f"ls {box.outside}; cat {box.outside}/a", "--policy", policy).stdout == "a\nb\n"
+
+
+def test_a_closed_folder_hides_no_secret_from_the_walls(user_box):
+    user_box.write("sub/.env", DECOY).parent.chmod(0o100)
+    user_box.write("plain", "fine\n")
+    result = user_box.sh("chmod 700 sub; cat plain sub/.env", "--without", "verdicts")
+    assert result.stdout == "fine\n"
+
+
+@pytest.mark.parametrize("mode", [[], ["--without", "verdicts"]], ids=" ".join)
+def test_a_workspace_cannot_be_carried_off_with_a_private_parent(box, mode):
+    result = box.sh("mkdir ~/.free && mv ~/.free ~/.moved && echo free; mv ~/.config ~/.other && "
+                    "echo fixed", *mode, cwd=box.mkdir(box.home / ".config/editor"))
+    assert result.stdout == "free\n"
+
+
+def test_a_threads_own_entry_in_proc(box):
+    assert box.sh("exec cat /proc/self/task/$$/comm").stdout == "cat\n"

@@ -1,10 +1,10 @@
 #include "supervisor/trace/arch/arch.h"
 
 #include <elf.h>
-#include <sys/ptrace.h>
 #include <sys/uio.h>
 
 #include "common/attr.h"
+#include "supervisor/trace/control.h"
 
 #define SYSCALL_INSTRUCTION_SIZE 4
 #define UNWIND_SP 31
@@ -15,20 +15,20 @@ const bool arch_can_steer_restarts = false;
 
 bool arch_read_registers(pid_t tid, struct user_regs_struct *registers)
 {
-	return ptrace(PTRACE_GETREGSET, tid, NT_PRSTATUS,
-		      &(struct iovec){ registers, sizeof(*registers) }) == 0;
+	return TRACEE(PTRACE_GETREGSET, tid, NT_PRSTATUS,
+		      (&(struct iovec){ registers, sizeof(*registers) }));
 }
 
 static void write_registers(pid_t tid, struct user_regs_struct *registers)
 {
-	ptrace(PTRACE_SETREGSET, tid, NT_PRSTATUS,
-	       &(struct iovec){ registers, sizeof(*registers) });
+	TRACEE(PTRACE_SETREGSET, tid, NT_PRSTATUS,
+	       (&(struct iovec){ registers, sizeof(*registers) }));
 }
 
 void arch_replace_call(pid_t tid, int number)
 {
-	ptrace(PTRACE_SETREGSET, tid, NT_ARM_SYSTEM_CALL,
-	       &(struct iovec){ &number, sizeof(number) });
+	TRACEE(PTRACE_SETREGSET, tid, NT_ARM_SYSTEM_CALL,
+	       (&(struct iovec){ &number, sizeof(number) }));
 }
 
 void arch_set_result(pid_t tid, long result)

@@ -1,4 +1,4 @@
-/* The registers of a stopped thread. A failure means that it is gone, which needs no handling. */
+/* The registers of a stopped thread. If they cannot be set, it is killed. */
 #ifndef PPSUP_TRACE_ARCH_H
 #define PPSUP_TRACE_ARCH_H
 

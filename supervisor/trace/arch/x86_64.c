@@ -1,19 +1,19 @@
 #include "supervisor/trace/arch/arch.h"
 
 #include <stddef.h>
-#include <sys/ptrace.h>
 
 #include "common/attr.h"
+#include "supervisor/trace/control.h"
 
 #define SYSCALL_INSTRUCTION_SIZE 2
 #define SET(tid, name, value) \
-	ptrace(PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, name), (long)(value))
+	TRACEE(PTRACE_POKEUSER, tid, offsetof(struct user_regs_struct, name), (long)(value))
 
 const bool arch_can_steer_restarts = true;
 
 bool arch_read_registers(pid_t tid, struct user_regs_struct *registers)
 {
-	return ptrace(PTRACE_GETREGS, tid, NULL, registers) == 0;
+	return TRACEE(PTRACE_GETREGS, tid, NULL, registers);
 }
 
 void arch_replace_call(pid_t tid, int number)
