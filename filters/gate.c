@@ -1,6 +1,7 @@
 /* The policy's own verdict. It is a floor: scores can raise it, and thresholds do not move it. */
 #include <fnmatch.h>
 
+#include "common/path.h"
 #include "common/text.h"
 #include "filters/places.h"
 #include "filters/remembered.h"
@@ -160,12 +161,16 @@ static void check_socket(struct scoring *scoring, const struct file_facts *file)
 	object(scoring, objection, "%s", listener->sentence);
 }
 
-/* Programs try to write these beside what they read, and do as well without. */
-static bool is_optional_cache(const struct call *call, const struct file_facts *file)
+/* What programs try on the off chance, and do as well without. It is not worth a question. */
+static bool is_optional(const struct policy *policy, const struct call *call,
+			const struct file_facts *file)
 {
 	static const char *const caches[] = { "*/__pycache__", "/var/cache/fontconfig",
 					      "/usr/lib/chromium/extensions" };
 
+	/* Bun lists every folder above it. With a root wall, those are the run's own. */
+	if (call->op == OP_LIST)
+		return path_within(policy->workspace, file->path);
 	if (!op_changes(call->op) || !(file->ruling.access & ACCESS_READ))
 		return false;
 	for (size_t i = 0; i < ARRAY_LEN(caches); i++)
@@ -182,7 +187,7 @@ static void check_grant(struct scoring *scoring, const struct file_facts *file)
 	if (file->ruling.access & need.access)
 		return;
 
-	bool optional = is_optional_cache(call, file);
+	bool optional = is_optional(scoring->config->policy, call, file);
 	bool denies = optional || file->ruling.is_private || is_refused(call, file);
 	struct objection objection = {
 		.verdict = denies ? VERDICT_DENY : unlisted_verdict(scoring),

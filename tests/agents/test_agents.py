@@ -5,6 +5,7 @@ Both exit 0 whatever becomes of their tool calls, so these tests look at what th
 import dataclasses
 import json
 import shlex
+import shutil
 from contextlib import closing
 
 import pytest
@@ -167,6 +168,24 @@ def test_codex_keeps_its_first_login_for_other_workspaces(box, desk, model):
     assert "typed-in" in (box.home / ".codex/auth.json").read_text()
 
 
+def test_claude_is_found_where_its_own_installer_puts_it(box, desk, model, agents_bin):
+    ppsup = desk(box, CLAUDE)
+    installed = box.mkdir(box.home / ".local/share/claude/versions") / "1.0.0"
+    shutil.copy(f"{agents_bin}/claude", installed)
+    (box.mkdir(box.home / ".local/bin") / "claude").symlink_to(installed)
+    box.env["PATH"] = f"{box.home}/.local/bin:/usr/bin:/bin"
+    model.script = CLAUDE.edits(box.workspace)
+    work(box, ppsup, CLAUDE)
+    assert "a + b" in (box.workspace / "sum.c").read_text() and questions(box) == []
+
+
+def test_the_users_own_options_leave_the_sandbox_off(user_box, desk, model):
+    agent = dataclasses.replace(CODEX, command=[*CODEX.command, "-c", "model_verbosity=low"])
+    model.script = [agent.shell("echo $((6 * 7))")]
+    work(user_box, desk(user_box, agent), agent)
+    assert "42" in model.results[0] and questions(user_box) == []
+
+
 def choose(window, sign, *keys):
     """The agent drops keys that come just after it has drawn a choice."""
     window.expect(sign)
@@ -200,6 +219,7 @@ def test_claudes_screen(user_box, desk, model):
         window.expect(".ssh/id_ed25519", "deny")
         window.answer("d")
         wait_for((box.workspace / "started").exists, "the second tool call")
+        window.press("q")
         window.expect("Mend sum.")
         window.press("C-c")
         window.expect("Interrupted")
@@ -216,3 +236,16 @@ def test_claudes_screen(user_box, desk, model):
 
         window.enter(f"clear; {command}")
         assert "trust this folder" not in window.expect("─" * 80, "shortcuts")
+
+
+def test_codexs_screen(user_box, desk, model):
+    box = user_box
+    ppsup = desk(box, CODEX)
+    box.write(box.home / ".codex/auth.json", json.dumps({"OPENAI_API_KEY": "typed-in"}))
+    model.script = CODEX.task(box.workspace)
+    with closing(Window(box, size=(100, 40))) as window:
+        window.enter(shlex.join([*map(str, ppsup), "--", "codex", "Mend sum."]))
+        choose(window, "rust", "Enter")
+        window.expect(LAST_WORDS)
+        assert box.bare("git", "log", "-1", "--format=%s").stdout == SUBJECT + "\n"
+        assert questions(box) == []
