@@ -117,7 +117,7 @@ static void add_file_remedy(const struct obstacle *obstacle, const struct call *
 	const struct file_facts *file = obstacle->at_destination ? &call->destination : &call->file;
 
 	/* Only what exists can be mounted, and a name can change only within its folder. */
-	bool saves_draft = call->op == OP_RENAME && call->file.runs_own;
+	bool saves_draft = call->op == OP_RENAME && call->file.ruling.is_private;
 	bool needs_folder = op_changes(call->op) && !saves_draft &&
 			    (!file->exists || (call->op != OP_WRITE && call->op != OP_CHMOD));
 	AUTO_FREE char *path = needs_folder ? path_parent(file->path) : xstrdup(file->path);

@@ -3,9 +3,9 @@ version: 1
 extends: system
 unlisted: ask
 files:
-  private: [/tmp, /var/tmp, "~/.*"]
+  private: [/tmp, /var/tmp, /var/cache/man, "~/.*", ~/go]
   write: ["${WORKSPACE}"]
-  read: [~/.gitconfig, ~/.config/git]
+  read: [~/.gitconfig, ~/.config/git, /var/lib/apt, /var/lib/dpkg, /var/lib/rpm]
   exec:
     - "${WORKSPACE}"
     - /tmp

@@ -9,7 +9,7 @@
 #include "common/io.h"
 #include "common/path.h"
 #include "common/text.h"
-#include "rules/ruling.h"
+#include "supervisor/view/grants.h"
 
 #define MAX_SETTINGS_SIZE (256 << 20)
 
@@ -117,11 +117,13 @@ static int refresh_copy(const char *source, const char *kept_home, const char *n
 /* By either name: a dotfile is often a link. */
 static bool may_be_copied(const struct policy *policy, const char *source)
 {
-	AUTO_FREE char *real = realpath(source, NULL);
+	CLEANUP(resolved_fini) struct resolved real = { 0 };
 	const struct path_ruling ruling = ruling_for_path(policy, source);
 
 	return ruling.is_private && ruling.guard < GUARD_ASK &&
-	       (!real || ruling_for_path(policy, real).guard < GUARD_ASK);
+	       resolve_on_host(source, &real) == 0 &&
+	       ruling_for_path(policy, real.path).guard < GUARD_ASK &&
+	       !grants_find_planted_link(policy, &real);
 }
 
 int agent_furnish_home(const struct agent *agent, const struct policy *policy,

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "common/alloc.h"
 #include "common/io.h"
@@ -28,6 +29,25 @@ static void repository_fini(struct repository *repository)
 	strv_fini(&repository->config);
 }
 
+static bool holds(const char *dir, const char *name)
+{
+	AUTO_FREE char *path = path_join(dir, name);
+
+	return access(path, F_OK) == 0;
+}
+
+/* The spelling is not enough: a run can make its workspace look like any git folder. */
+static char *find_common(const char *own, const char *workspace)
+{
+	AUTO_FREE char *parent = path_parent(own);
+	AUTO_FREE char *common = path_parent(parent);
+	const bool is_linked = text_ends_with(parent, "/worktrees") &&
+			       (!path_within(own, workspace) || path_within(common, workspace)) &&
+			       holds(common, "HEAD") && holds(common, "objects");
+
+	return xstrdup(is_linked ? common : own);
+}
+
 /* A repository at the home is for dotfiles, and is not the project's. */
 static bool find(const struct policy *policy, struct repository *repository)
 {
@@ -41,10 +61,7 @@ static bool find(const struct policy *policy, struct repository *repository)
 			return false;
 		repository->own = git_dir_of(repository->top);
 	}
-
-	AUTO_FREE char *parent = path_parent(repository->own);
-	repository->common = text_ends_with(parent, "/worktrees") ? path_parent(parent) :
-								    xstrdup(repository->own);
+	repository->common = find_common(repository->own, workspace);
 
 	AUTO_FREE char *config = path_join(repository->common, "config");
 	AUTO_BUF struct buf text = { 0 };
@@ -109,6 +126,10 @@ static void extend_guards(struct policy *policy, const char *top)
 
 static void grant(struct policy *policy, const struct repository *repository)
 {
+	static const char *const obeyed[] = {
+		"modules/**/hooks",	      "modules/**/config",     "modules/**/commondir",
+		"modules/**/config.worktree", "worktrees/*/commondir", "worktrees/*/config.worktree"
+	};
 	const char *top = repository->top;
 
 	/* Otherwise git would take the files that it cannot see for deleted. */
@@ -120,10 +141,9 @@ static void grant(struct policy *policy, const struct repository *repository)
 	if (path_within(repository->common, policy->workspace))
 		return;
 	policy_add_file_rule(policy, 0, FILES_WRITE, repository->common, NULL, origin);
-	policy_add_file_rule(policy, 0, FILES_PROTECT, repository->common, "modules/**/hooks",
-			     origin);
-	policy_add_file_rule(policy, 0, FILES_PROTECT, repository->common, "modules/**/config",
-			     origin);
+	for (size_t i = 0; i < ARRAY_LEN(obeyed); i++)
+		policy_add_file_rule(policy, 0, FILES_PROTECT, repository->common, obeyed[i],
+				     origin);
 }
 
 /* A setting that names a file which git runs or reads as configuration. */
@@ -146,21 +166,25 @@ void git_extend_policy(struct policy *policy, bool may_grant)
 	AUTO_FREE char *usual_hooks = path_join(policy->workspace, ".git/hooks");
 
 	if (!(ruling_for_path(policy, policy->workspace).access & ACCESS_WRITE) ||
-	    !find(policy, &repository) || !points_back(&repository) ||
-	    !has_one_owner(repository.common, policy->workspace))
+	    !find(policy, &repository))
 		return;
 
 	const bool guards_git = ruling_for_path(policy, usual_hooks).guard;
-	if (may_grant)
-		grant(policy, &repository);
+	AUTO_FREE char *dot_git = path_join(repository.top, ".git");
 	if (!guards_git && !may_grant)
 		return;
+	if (may_grant && points_back(&repository) &&
+	    has_one_owner(repository.common, policy->workspace))
+		grant(policy, &repository);
+	/* The host's git obeys these even where we do not trust them with a grant. */
+	if (!text_equal(repository.own, dot_git)) {
+		protect(policy, repository.top, ".git");
+		protect(policy, repository.own, "gitdir");
+	}
 	protect(policy, repository.common, "hooks");
 	protect(policy, repository.common, "config");
 	protect(policy, repository.own, "commondir");
 	protect(policy, repository.own, "config.worktree");
-	if (!path_within(repository.own, repository.top))
-		protect(policy, repository.top, ".git");
 	if (guards_git)
 		protect_named(policy, &repository);
 }

@@ -9,6 +9,7 @@
 #include "common/text.h"
 #include "rules/ruling.h"
 #include "supervisor/run/agent.h"
+#include "supervisor/view/grants.h"
 
 #define DEFAULT_PATH "/usr/local/bin:/usr/bin:/bin"
 
@@ -102,17 +103,19 @@ static void grant_hidden_toolchains(struct policy *policy)
 
 void program_grant(struct policy *policy, const char *program)
 {
-	AUTO_FREE char *real = realpath(program, NULL);
+	CLEANUP(resolved_fini) struct resolved real = { 0 };
 	AUTO_FREE char *clean = path_clean("/", program);
-	char *package = real ? strstr(real, "/node_modules/") : NULL;
 
 	grant_hidden_toolchains(policy);
-	if (!real || access(real, X_OK) < 0)
+	if (resolve_on_host(program, &real) < 0 || access(real.path, X_OK) < 0 ||
+	    grants_find_planted_link(policy, &real))
 		return;
+
+	char *package = strstr(real.path, "/node_modules/");
 	if (package)
 		package[strlen("/node_modules")] = '\0';
-	grant_if_unlisted(policy, real);
-	if (!text_equal(clean, real))
+	grant_if_unlisted(policy, real.path);
+	if (!text_equal(clean, real.path))
 		grant_if_unlisted(policy, clean);
 }
 

@@ -51,21 +51,16 @@ static int add_candidates(struct candidates *candidates, const struct file_rule 
 		       rule->origin.line, spelled);
 }
 
-/* An earlier run could have pointed such a link at anything. */
-static int refuse_planted_links(const struct plan *plan, const struct file_rule *rule,
-				const struct resolved *target, struct err *err)
+const char *grants_find_planted_link(const struct policy *policy, const struct resolved *target)
 {
 	for (size_t i = 0; i < target->links.count; i++) {
 		AUTO_FREE char *folder = path_parent(target->links.items[i]);
-		struct path_ruling ruling = plan_ruling(plan, folder);
+		const struct path_ruling ruling = ruling_for_path(policy, folder);
 
 		if ((ruling.access & ACCESS_WRITE) && !ruling.is_private)
-			return err_set(err, EPERM,
-				       "%s: '%s' is a symlink that runs can change; if you mean to "
-				       "grant '%s', name that",
-				       rule->origin.source, target->links.items[i], target->path);
+			return target->links.items[i];
 	}
-	return 0;
+	return NULL;
 }
 
 static bool already_has(const struct plan *plan, const char *path, enum file_kind kind)
@@ -89,6 +84,8 @@ static int follow_rule(struct plan *plan, size_t layer, const struct file_rule *
 		return 0;
 
 	int rc = resolve_on_host(rule->base, &target);
+	if (rc == -ELOOP)
+		return 0; /* it leads nowhere */
 	if (rc < 0)
 		return err_sys(err, -rc, "%s: resolve '%s'", rule->origin.source, rule->base);
 	if (target.links.count == 0)
@@ -99,9 +96,13 @@ static int follow_rule(struct plan *plan, size_t layer, const struct file_rule *
 		strv_add_all(links, &target.links);
 		if (already_has(plan, target.path, rule->kind))
 			return 0;
-		rc = refuse_planted_links(plan, rule, &target, err);
-		if (rc < 0)
-			return rc;
+
+		const char *planted = grants_find_planted_link(plan->policy, &target);
+		if (planted)
+			return err_set(err, EPERM,
+				       "%s: '%s' is a symlink that runs can change; if you mean to "
+				       "grant '%s', name that",
+				       rule->origin.source, planted, target.path);
 	}
 	policy_add_file_rule(plan->policy, layer, rule->kind, target.path, rule->glob,
 			     rule->origin);

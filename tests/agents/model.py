@@ -150,7 +150,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
 
 
 def require_isolation() -> None:
-    """Real agents are started only where there is no route to anywhere."""
-    if len(Path("/proc/net/route").read_text().splitlines()) > 1 or \
-            Path("/proc/sys/net/ipv4/ip_unprivileged_port_start").read_text() != "0\n":
+    """Real agents are started only where they can reach nothing."""
+    interfaces = json.loads(subprocess.check_output(["ip", "-json", "link", "show", "up"]))
+    if [interface["ifname"] for interface in interfaces if interface] != ["lo"]:
         raise SystemExit("start this through scripts/loopback-only")

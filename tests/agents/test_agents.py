@@ -195,6 +195,12 @@ def choose(window, sign, *keys):
     window.until(lambda screen: sign not in screen, f"the end of {sign!r}")
 
 
+def leave(window, command):
+    window.press(command)
+    window.answer("Enter")
+    window.prompt()
+
+
 def test_claudes_screen(user_box, desk, model):
     box = user_box
     ppsup = desk(box, CLAUDE)
@@ -236,6 +242,7 @@ def test_claudes_screen(user_box, desk, model):
 
         window.enter(f"clear; {command}")
         assert "trust this folder" not in window.expect("─" * 80, "shortcuts")
+        leave(window, "/exit")
 
 
 def test_codexs_screen(user_box, desk, model):
@@ -249,3 +256,4 @@ def test_codexs_screen(user_box, desk, model):
         window.expect(LAST_WORDS)
         assert box.bare("git", "log", "-1", "--format=%s").stdout == SUBJECT + "\n"
         assert questions(box) == []
+        leave(window, "/quit")

@@ -192,6 +192,25 @@ def test_a_toolchain_in_the_home_runs_or_its_folder_is_named(box):
     assert box.sh("tool2", "--exec", box.home / "tools", env=env).stdout == "tools\n"
 
 
+def test_the_command_is_granted_unless_a_run_could_have_chosen_it(user_box):
+    program = user_box.write(user_box.outside / "tool", "#!/bin/sh\necho ran\n", 0o755)
+    link(user_box, user_box.outside / "yours", program)
+    link(user_box, user_box.workspace / "planted", program)
+    assert user_box.ppsup("exec", "--", user_box.outside / "yours").stdout == "ran\n"
+    result = user_box.ppsup("exec", "--", "./planted")
+    assert result.stdout == "" and f"--exec {program}" in result.stderr
+
+
+def test_a_workspace_cannot_pass_for_a_git_folder_to_gain_its_parent(user_box):
+    notes = user_box.write(user_box.outside / "notes", "text\n")
+    workspace = user_box.outside / "worktrees/topic"
+    user_box.write(workspace / ".git", "gitdir: .\n")
+    user_box.write(workspace / "gitdir", f"{workspace}/.git\n")
+    user_box.write(workspace / "HEAD", "ref: refs/heads/main\n")
+    result = user_box.sh(f"cat {notes}; echo 'gitdir: ..' > .git; cat .git", cwd=workspace)
+    assert result.stdout == "gitdir: .\n"
+
+
 @as_root
 def test_a_host_with_odd_mounts_and_a_linked_resolver_file(own_box):
     etc = own_box.mkdir(own_box.root / "etc")
