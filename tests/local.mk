@@ -10,3 +10,6 @@ EXTRA_DIST += tests/e2e tests/programs tests/unit/unit.h pytest.ini
 PYTEST = /usr/bin/python3 -B -m pytest
 check-local: ppsup $(check_PROGRAMS)
 	PPSUP_BUILD='$(abs_builddir)' $(PYTEST) $(srcdir)/tests/e2e $(PYTEST_FLAGS)
+
+installcheck-local:
+	PPSUP_BUILD='$(DESTDIR)$(bindir)' $(PYTEST) $(srcdir)/tests/e2e/test_exec.py -k build_and_commit

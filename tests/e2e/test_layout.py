@@ -41,3 +41,10 @@ def test_includes_point_one_way(folder):
 def test_the_supervisors_parts_keep_apart(folder, forbidden):
     assert [(source, header) for source, header in includes(folder)
             if header.startswith(forbidden)] == []
+
+
+def test_the_selection_for_other_kernels_names_tests_that_exist():
+    selection = re.findall(r"^(\S+\.py)::(\w+)", (SOURCE / "tests/vm/selection").read_text(), re.M)
+    assert selection
+    for file, name in selection:
+        assert f"def {name}(" in (SOURCE / "tests/e2e" / file).read_text()

@@ -1,4 +1,4 @@
-EXTRA_DIST += tests/vm/fetch tests/vm/init tests/vm/run
+EXTRA_DIST += tests/vm/fetch tests/vm/init tests/vm/run tests/vm/selection
 
 # A cross build starts from a copy of the sources, since these may be configured in place.
 VM_ARCHES = amd64 arm64
