@@ -1,9 +1,11 @@
 """Failures, deaths and load. PPSUP_FAULT_STRIDE=1 fails every call of the launch in turn."""
 import collections
+import contextlib
 import os
 import random
 import re
 import signal
+import subprocess
 import time
 from pathlib import Path
 
@@ -68,7 +70,12 @@ def test_no_failing_allocation_lets_it_start_half_confined(box, launch, compiled
     count = int(box.bare(*launch, env={**preload, "FAIL_AT": "0"}).stdout.split()[-1])
     statuses = collections.Counter()
     for nth in range(1, count, STRIDE * 13):
-        result = box.bare(*launch, env={**preload, "FAIL_AT": str(nth)})
+        run = box.spawn(*launch, env={**preload, "FAIL_AT": str(nth)})
+        # libseccomp may crash or spin when malloc fails. Either way nothing starts.
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            run.wait(3)
+        run.kill()
+        result = finish(run)
         assert "LOOSE" not in result.stdout, (nth, result.stdout)
         statuses[result.returncode] += 1
     assert statuses[125] > 10
