@@ -39,7 +39,7 @@ class Bench:
         return [str(self.root / "ppsup"), "exec", *options, "--"]
 
     def peers(self, workspace: Path) -> dict[str, Command]:
-        peers = {
+        peers: dict[str, Command] = {
             "bare": [],
             "ppsup": self.ppsup(),
             "--reads walls": self.ppsup("--reads", "walls"),

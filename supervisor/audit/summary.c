@@ -44,7 +44,8 @@ static const char questions_sql[] =
 static const char refusals_sql[] =
 	"SELECT op || ' ' || target" TIMES " || coalesce(': ' || nullif(reasons, ''), '')"
 	" || coalesce('; to allow it: ' || nullif(remedy, ''), ''),"
-	" op, target, sum(count) AS count, decided_by, reasons, remedy, min(id) AS first_event"
+	" op, target, sum(count) AS count, decided_by, reasons, remedy, min(id) AS first_event,"
+	" min(outcome IS 'quiet') AS quiet"
 	" FROM event_log INDEXED BY event_refused WHERE run = ?1 AND verdict = 'deny'"
 	" AND op NOT IN " REMARKS " GROUP BY op, target ORDER BY first_event";
 
@@ -142,8 +143,9 @@ void summary_say_refusals(struct store *store, int64_t run, const char *run_id)
 	AUTO_ROWS sqlite3_stmt *rows = store_query(store, refusals_sql, CELLS(cell_integer(run)));
 	int64_t count = 0;
 
-	for (; store_next(store, rows); count++)
-		if (count < LINES_AT_EXIT)
+	while (store_next(store, rows))
+		if (!sqlite3_column_int(rows, sqlite3_column_count(rows) - 1) &&
+		    count++ < LINES_AT_EXIT)
 			say("refused %s", column_text(rows, 0));
 	if (count > LINES_AT_EXIT)
 		say("and %" PRId64 " more: see 'ppsup log summary --run %s'", count - LINES_AT_EXIT,

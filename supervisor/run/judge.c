@@ -173,6 +173,8 @@ static void write_row(struct judge *judge, const struct call *call,
 		event.outcome = call->file.exists ? "changed" : "created";
 	if (reply->allow && op_has_destination(call->op))
 		event.outcome = call->destination.exists ? "changed" : "created";
+	if (!reply->allow && assessment->quiet)
+		event.outcome = "quiet";
 	judge_log(judge, &event);
 	if (!reply->allow && !assessment->quiet)
 		tell_of_refusal(judge, call, &event, reply->decided_by);

@@ -150,7 +150,7 @@ static void raise_walls(struct watch *watch, const struct strv *paths, const cha
 	for (size_t i = 0; i < paths->count; i++)
 		guards_plan_path(watch->plan, paths->items[i]);
 	if (mounter_apply(watch->config.sandbox, first, &err) < 0)
-		stop(watch, paths->items[0], err.text);
+		stop(watch, "guards", err.text);
 	for (size_t i = first; i < watch->plan->mount_count && reason; i++)
 		judge_note(watch->config.judge, "mask", watch->plan->mounts[i]->path, true, reason);
 }

@@ -27,7 +27,7 @@ bool carry_is_needless(const struct request *request)
 		return call->file.runs_own && sandbox_has(request->tracer->sandbox, WALL_NETWORK);
 	if (request->file->path[0] == '@')
 		return true;
-	return !request->has_contents && !request->moves_walls &&
+	return !request->has_contents && !request->moves_walls && !request_saves_draft(request) &&
 	       kernel_reaches(request->file, access_needed(call->op)) &&
 	       (!op_has_destination(call->op) ||
 		(kernel_reaches(request->destination, ACCESS_WRITE) && !call->moved_guard));

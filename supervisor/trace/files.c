@@ -151,7 +151,8 @@ static int resolve_new_name(struct request *request)
 
 	/* Between the host's files and the run's own, the caller copies, and that is judged. */
 	if (rc == 0 && request->tracer->plan->has_root && !request->file->anonymous &&
-	    resolved_is_hosts(request->file) != resolved_is_hosts(request->destination))
+	    resolved_is_hosts(request->file) != resolved_is_hosts(request->destination) &&
+	    !request_saves_draft(request))
 		return -EXDEV;
 	return rc;
 }

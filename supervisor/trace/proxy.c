@@ -22,16 +22,18 @@
 struct pins pins_take(const struct request *request)
 {
 	const struct resolved *file = request->file;
+	const bool is_draft = request_saves_draft(request);
+	const int root_fd = is_draft ? request->view.root_fd : AT_FDCWD;
 	struct pins pins = { -ENOENT, -ENOENT, -ENOENT };
 	struct stat st;
 
-	if (file->path[0] != '/' || !resolved_is_hosts(file))
+	if (file->path[0] != '/' || (!resolved_is_hosts(file) && !is_draft))
 		return pins;
-	pins.folder_fd = open_exact_parent(AT_FDCWD, file->path);
+	pins.folder_fd = open_exact_parent(root_fd, file->path);
 	if (op_has_destination(request->call.op))
 		pins.new_folder_fd = open_exact_parent(AT_FDCWD, request->destination->path);
 	if (file->exists)
-		pins.file_fd = open_exact(AT_FDCWD, file->path, O_PATH | O_NOFOLLOW);
+		pins.file_fd = open_exact(root_fd, file->path, O_PATH | O_NOFOLLOW);
 	if (pins.file_fd >= 0 && (fstat(pins.file_fd, &st) < 0 || !same_file(&st, &file->st)))
 		fd_close(&pins.file_fd);
 	return pins;
@@ -148,7 +150,7 @@ static int rename_file(struct request *request, const struct pins *pins)
 {
 	const struct resolved *target = request->destination;
 
-	if (request->has_contents ||
+	if (request->has_contents || request_saves_draft(request) ||
 	    (has_wall(request->tracer->plan, target->path) && request->flags == 0 &&
 	     S_ISREG(request->file->st.st_mode) && S_ISREG(target->st.st_mode)))
 		return replace_in_place(request, pins);
@@ -204,7 +206,7 @@ bool proxy_can_make(const struct request *request)
 	if (action == ACTION_CONNECT)
 		return file->path[0] == '@' || resolved_is_hosts(file);
 	if (!resolved_is_hosts(file))
-		return false;
+		return request_saves_draft(request);
 	if (is_open(request))
 		return (!file->exists || S_ISREG(file->st.st_mode)) &&
 		       request->tracer->listener_fd >= 0;

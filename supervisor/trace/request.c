@@ -5,6 +5,7 @@
 
 #include "common/alloc.h"
 #include "common/clock.h"
+#include "common/path.h"
 #include "common/say.h"
 #include "common/text.h"
 #include "supervisor/run/environment.h"
@@ -130,6 +131,21 @@ struct outcome request_describe(struct request *request, enum op op)
 		vouch_for(request);
 	}
 	return JUDGE;
+}
+
+bool request_saves_draft(const struct request *request)
+{
+	const struct resolved *draft = request->file;
+	const struct resolved *target = request->destination;
+
+	if (request->syscall->action != ACTION_RENAME || request->flags != 0 ||
+	    resolved_is_hosts(draft) || !resolved_is_hosts(target) || !S_ISREG(draft->st.st_mode) ||
+	    (target->exists && !S_ISREG(target->st.st_mode)))
+		return false;
+
+	const size_t len = path_parent_len(draft->path, strlen(draft->path));
+	return len == path_parent_len(target->path, strlen(target->path)) &&
+	       memcmp(draft->path, target->path, len) == 0;
 }
 
 static void tell_of_sanitizer(struct tracer *tracer, const char *path)

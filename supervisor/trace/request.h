@@ -83,4 +83,7 @@ void request_free(struct request **request);
 
 #define AUTO_REQUEST CLEANUP(request_free)
 
+/* A rename of the run's own file onto the host's beside it, which is how dotfiles are saved. */
+bool request_saves_draft(const struct request *request);
+
 #endif

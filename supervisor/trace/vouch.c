@@ -8,6 +8,7 @@
 #include "common/io.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "supervisor/trace/proxy.h"
 #include "supervisor/view/git_config.h"
 #include "supervisor/view/scan.h"
 
@@ -79,6 +80,20 @@ static void examine_replacement(struct request *request)
 		git_config_change_is_harmless(&request->old_contents, &request->new_contents);
 }
 
+/* libgit2 creates the file and closes it again. Whoever claims to be cargo cannot write to it. */
+static bool limit_to_empty_config(struct request *request)
+{
+	const struct call *call = &request->call;
+
+	if (call->file.exists || request->syscall->action != ACTION_OPEN ||
+	    !is_git_config(call->file.path) || !text_equal(path_name(call->actor->exe), "cargo") ||
+	    !proxy_can_make(request))
+		return false;
+	request->flags &= ~(O_ACCMODE | O_TRUNC);
+	request->has_contents = true; /* none, so the call is not left to the kernel */
+	return true;
+}
+
 void vouch_for(struct request *request)
 {
 	struct call *call = &request->call;
@@ -92,8 +107,9 @@ void vouch_for(struct request *request)
 		call->file.harmless = is_git_reading_what_it_holds(request);
 		break;
 	case OP_WRITE:
-		call->file.harmless =
-			(is_sample && !call->file.exists) || is_git_linking_a_worktree(call);
+		call->file.harmless = (is_sample && !call->file.exists) ||
+				      is_git_linking_a_worktree(call) ||
+				      (is_protected && limit_to_empty_config(request));
 		break;
 	case OP_MKDIR:
 		call->file.harmless = is_protected && text_ends_with(path, "/hooks");

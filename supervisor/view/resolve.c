@@ -372,7 +372,7 @@ bool resolved_within_walls(const struct resolved *file, unsigned int access)
 
 	if (listable)
 		return access == ACCESS_LIST;
-	return !file->hidden && (file->mount->access & access) == access;
+	return !file->hidden && file->mount && (file->mount->access & access) == access;
 }
 
 bool resolved_is_hosts(const struct resolved *file)

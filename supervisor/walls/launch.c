@@ -142,7 +142,7 @@ int sandbox_socket(const struct sandbox *sandbox, int domain, int type)
 {
 	AUTO_CLOSE int ours = -1;
 	AUTO_CLOSE int theirs = -1;
-	struct message reply;
+	struct message reply = { .fd = -1 };
 	struct err err;
 	int rc = message_channel(&ours, &theirs, &err);
 

@@ -164,7 +164,8 @@ int seccomp_compile_forbidden(const struct sandbox *sandbox, struct err *err)
 		bpf_add(&bpf, refuse, debugger_calls[i]);
 	for (size_t i = 0; i < ARRAY_LEN(opaque_calls); i++)
 		bpf_add(&bpf, SCMP_ACT_ERRNO(ENOSYS), opaque_calls[i]);
-	refuse_each_bit(&bpf, refuse, NR(clone), 0, namespaces | CLONE_UNTRACED);
+	refuse_each_bit(&bpf, refuse, NR(clone), 0,
+			namespaces | (sandbox_has(sandbox, WALL_VERDICTS) ? CLONE_UNTRACED : 0));
 	refuse_each_bit(&bpf, refuse, NR(unshare), 0, namespaces | CLONE_NEWTIME);
 	refuse_each_bit(&bpf, refuse, NR(seccomp), 1, SECCOMP_FILTER_FLAG_NEW_LISTENER);
 	bpf_add_if(&bpf, refuse, NR(ioctl), arg_is_int(1, TIOCSTI));

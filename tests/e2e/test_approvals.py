@@ -102,7 +102,7 @@ def test_once_is_once_and_read_only(box):
 def test_one_answer_covers_a_folder_for_the_run(box):
     box.write(box.outside / "sub/kept", "text\n")
     run = box.start(f"for i in $(seq 50); do mktemp -p {box.outside} > /dev/null; done; "
-                    f"mkfifo {box.outside}/fifo; cat {box.outside}/sub/kept; ls {box.outside} | wc -l")
+                    f"cd {box.outside}; mkfifo fifo; cat sub/kept; ls | wc -l")
     box.answer("approve", "--dir", "--scope", "run")
     assert finish(run).stdout == "text\n52\n"
     assert box.sh(f"cat {box.outside}/sub/kept").stdout == ""
@@ -111,7 +111,8 @@ def test_one_answer_covers_a_folder_for_the_run(box):
 def test_guards_stand_inside_a_folder_that_is_mounted_in(box):
     box.write(box.outside / "plain", "fine\n")
     box.write(box.outside / "sub/secret", DECOY)
-    policy = box.policy(f"version: 1\nextends: default\nfiles: {{deny: ['{box.outside}/**/secret']}}")
+    policy = box.policy("version: 1\nextends: default\n"
+                        f"files: {{deny: ['{box.outside}/**/secret']}}")
     run = box.start(f"cd {box.outside}; cat plain sub/secret; grep -c sub/secret /proc/mounts",
                     "--policy", policy)
     box.answer("approve", "--scope", "run", "--dir")
@@ -137,7 +138,8 @@ def test_approvals_work_without_a_wall(box, mode):
 
 def test_the_file_shown_is_the_file_opened(box):
     notes = box.write(box.outside / "notes", "text\n")
-    run = box.start(f"ln -s {notes} link; cat link & read; ln -sf {box.key} link; echo swapped; wait")
+    run = box.start(f"ln -s {notes} link; cat link & read; "
+                    f"ln -sf {box.key} link; echo swapped; wait")
     assert box.question()["target"] == str(notes)
     run.stdin.write("go\n")
     run.stdin.flush()
@@ -148,7 +150,8 @@ def test_the_file_shown_is_the_file_opened(box):
 
 def test_the_contents_shown_are_the_contents_written(box):
     settings = box.write(".mcp.json", "old\n")
-    run = box.start("echo shown > draft; mv draft .mcp.json & read; echo other > draft; echo swapped; wait")
+    run = box.start("echo shown > draft; mv draft .mcp.json & read; "
+                    "echo other > draft; echo swapped; wait")
     box.question()
     run.stdin.write("go\n")
     run.stdin.flush()
@@ -192,7 +195,7 @@ def test_a_sweep_is_refused_quietly(box):
     secret = box.write("app/.env", f"needle {DECOY}\n")
     box.write("app/source", "needle\n")
     result = finish(box.start("grep -rh needle ."))
-    assert result.stdout == "needle\n" and "ppsup: denied" not in result.stderr
+    assert result.stdout == "needle\n" and "ppsup:" not in result.stderr
     assert [row["verdict"] for row in box.events(target=secret)] == ["deny"]
 
 

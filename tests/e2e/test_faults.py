@@ -155,7 +155,7 @@ def test_thirty_two_runs_at_once(box):
 
 def test_descriptors_do_not_pile_up(box):
     notes = box.write(box.outside / "notes", "text\n")
-    run = box.start(f"while read; do for i in $(seq 100); do cat {notes} ../.ssh/id_ed25519 missing;"
+    run = box.start(f"while read; do for i in $(seq 100); do cat {notes} {box.key} missing;"
                     " mkdir d; rmdir d; done >/dev/null 2>&1; echo done; done", "--ask", "deny",
                     "--read", notes)
     counts = []

@@ -6,8 +6,8 @@ import pytest
 from harness import DECOY, finish, wait_for
 
 WORK = ("echo $RANDOM >> file && git add -A && git commit -qm more && git checkout -qb topic && "
-        "echo x >> file && git stash -q && git stash pop -q && git commit -qam last && git gc -q && "
-        "git config user.name Other && git status --short")
+        "echo x >> file && git stash -q && git stash pop -q && git commit -qam last && "
+        "git gc -q && git config user.name Other && git status --short")
 
 
 @pytest.fixture
@@ -28,7 +28,8 @@ def assert_quiet(box, result):
 def test_everyday_work(repo):
     assert_quiet(repo, repo.sh(
         f"{WORK} && git init -q --bare /tmp/remote && git remote add origin /tmp/remote && "
-        "git push -qu origin topic >/dev/null && git clone -q -b topic /tmp/remote copy && rm -rf copy"))
+        "git push -qu origin topic >/dev/null && "
+        "git clone -q -b topic /tmp/remote copy && rm -rf copy"))
     assert "/tmp/remote" in repo.bare("git", "remote", "-v").stdout
 
 
@@ -128,8 +129,8 @@ def test_a_dangerous_setting_takes_effect_once_it_is_approved(repo):
 def test_renames_and_links_cross_no_mount(repo):
     repo.write("sub/.env", DECOY)
     repo.write(".vscode/tasks.json", "{}")
-    result = repo.sh("python3 -c \"import os; os.rename('file', 'sub/a'); os.link('sub/a', '.git/b');"
-                     "os.rename('.git/b', '.vscode/c')\"")
+    result = repo.sh("python3 -c \"import os; os.rename('file', 'sub/a');"
+                     "os.link('sub/a', '.git/b'); os.rename('.git/b', '.vscode/c')\"")
     assert result.returncode == 0, result.stderr
 
 

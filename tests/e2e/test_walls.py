@@ -68,10 +68,11 @@ def test_a_memfd_and_the_dynamic_linker_run_nothing_unlisted(box, call):
 def test_forbidden_calls(box, call, mode):
     target = box.write("target", "")
     expected = {"own_filter": "ok", "own_listener": "EPERM", "plain_clone": "ok",
-                "untraced_clone": "EPERM", "new_namespace": "EPERM", "io_uring": "ENOSYS",
+                "new_namespace": "EPERM", "io_uring": "ENOSYS",
                 "type_into_terminal": "EPERM", "other_abi": "ENOSYS", "plain_chmod": "ok",
                 "setuid_chmod": "EPERM", "setuid_create": "EPERM", "packet_socket": "EPERM",
-                "trace_child": "ok" if mode else "EPERM"}
+                "trace_child": "ok" if mode else "EPERM",
+                "untraced_clone": "ok" if mode else "EPERM"}
     assert {name: call(name, target, *mode) for name in expected} == expected
     assert target.stat().st_mode & 0o7777 == 0o755
     if not mode:
