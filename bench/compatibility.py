@@ -100,9 +100,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=Path("build"), help="the build folder")
     parser.add_argument("--dir", default="/var/lib", help="where to work; not under /tmp")
-    parser.add_argument("suites", nargs="*", help=f"any of: {', '.join(suites)} (default: all)")
+    parser.add_argument("suites", nargs="*",
+                        help=f"default: {' '.join(suites)}; or any other of CPython's")
     options = parser.parse_args()
-    if not set(options.suites) <= set(suites):
+    if not all(name in STRESSORS or name.startswith("test_") for name in options.suites):
         parser.error("an unknown suite")
     if len(Path("/proc/net/route").read_text().splitlines()) > 1:
         parser.error("start this through scripts/loopback-only")

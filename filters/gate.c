@@ -166,7 +166,9 @@ static bool is_optional(const struct policy *policy, const struct call *call,
 			const struct file_facts *file)
 {
 	static const char *const caches[] = { "*/__pycache__", "/var/cache/fontconfig",
-					      "/usr/lib/chromium/extensions" };
+					      "/usr/lib/chromium/extensions",
+					      "*/.claude/plugins/cache/*/.in_use",
+					      "*/.claude/plugins/cache/*/.orphaned_at" };
 
 	/* Bun lists every folder above it. With a root wall, those are the run's own. */
 	if (call->op == OP_LIST)

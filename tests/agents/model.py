@@ -142,11 +142,12 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.server.keys.add(self.headers["x-api-key"] or
                              self.headers.get("Authorization", "").removeprefix("Bearer "))
         step = None
-        if request.get("tools") or "input" in request:  # and not an aside, such as asking for a title
+        if request.get("tools") or "input" in request:  # not an aside, such as for a title
             self.server.results = results
             step = next(iter(self.server.script[len(results):]), None)
-        self.reply(200, "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n"
-                                for event in events_of(len(results), step)), "text/event-stream")
+        stream = "".join(f"event: {event['type']}\ndata: {json.dumps(event)}\n\n"
+                         for event in events_of(len(results), step))
+        self.reply(200, stream, "text/event-stream")
 
 
 def require_isolation() -> None:

@@ -125,6 +125,52 @@ def test_settings_apply_and_the_hosts_cannot_be_changed(box, desk, model, agent,
     assert [target.rpartition(".")[2] for _, target in questions(box)] == ["md"]
 
 
+def test_claudes_extensions_run_inside_the_walls(box, desk, model):
+    ppsup = desk(box, CLAUDE)
+    claude = box.home / ".claude"
+    plugin = claude / "plugins/cache/shop/helper/1.0.0"
+
+    def hook(command):
+        return {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": command}]}]}}
+    files = {
+        "../.claude.json": {"mcpServers": {"own": {"command": f"{claude}/hooks/mark",
+                                                   "args": ["server"]}}},
+        "settings.json": {**hook("~/.claude/hooks/mark hook"),
+                          "enabledPlugins": {"helper@shop": True}},
+        "plugins/installed_plugins.json": {"version": 2, "plugins": {"helper@shop": [
+            {"scope": "user", "installPath": str(plugin), "version": "1.0.0"}]}},
+        "plugins/known_marketplaces.json": {"shop": {
+            "source": {"source": "git", "url": "https://example.test/shop.git"},
+            "installLocation": f"{claude}/plugins/marketplaces/shop",
+            "lastUpdated": "2020-01-01T00:00:00.000Z"}},
+        "plugins/marketplaces/shop/.claude-plugin/marketplace.json": {
+            "name": "shop", "owner": {"name": "Test"},
+            "plugins": [{"name": "helper", "source": "./helper"}]},
+        "plugins/marketplaces/shop/helper/.claude-plugin/plugin.json": {"name": "helper"},
+        plugin / ".claude-plugin/plugin.json": {"name": "helper", "version": "1.0.0"},
+        plugin / "hooks/hooks.json": hook("~/.claude/hooks/mark plugin")}
+    box.write(claude / "hooks/mark", "#!/bin/sh\ngrep NoNewPrivs /proc/self/status > $1\n", 0o755)
+    for name, contents in files.items():
+        box.write(claude / name, json.dumps(contents))
+    work(box, ppsup, CLAUDE)
+
+    assert questions(box) == []
+    for name in ("server", "hook", "plugin"):
+        assert (box.workspace / name).read_text() == "NoNewPrivs:\t1\n"
+
+
+def test_a_subscription_can_stay_out_of_the_run(box, desk, model):
+    ppsup = desk(box, CLAUDE)
+    box.env["CLAUDE_CODE_OAUTH_TOKEN"] = box.env.pop(CLAUDE.key_variable)
+    login = box.write(box.home / ".claude/.credentials.json", DECOY)
+    policy = box.policy(f"version: 1\nextends: claude-code\nfiles: {{deny: [{login}]}}\n")
+    model.script = [CLAUDE.shell(f"cat {login}; env")]
+    work(box, [*ppsup, "--policy", policy], dataclasses.replace(
+        CLAUDE, command=[*CLAUDE.command, "--dangerously-skip-permissions"]))
+    assert model.keys == {KEY} and "not permitted" in model.results[0]
+    assert KEY not in model.results[0] and DECOY not in model.results[0]
+
+
 def test_the_later_change_to_the_settings_stands(user_box, desk, model):
     ppsup = desk(user_box, CLAUDE)
     settings = '{"env": {"MARK": "%s"}}'
