@@ -113,7 +113,8 @@ static int make_loop(struct run *run, struct err *err)
 	event_config_set_flag(config, EVENT_BASE_FLAG_IGNORE_ENV);
 	run->base = event_base_new_with_config(config);
 	event_config_free(config);
-	if (!run->base || getrandom(&id, sizeof(id), 0) != sizeof(id))
+	if (!run->base || event_base_priority_init(run->base, WATCH_PRIORITIES) < 0 ||
+	    getrandom(&id, sizeof(id), 0) != sizeof(id))
 		return err_sys(err, errno, "set up the supervisor");
 	text_format(run->id, sizeof(run->id), "%08" PRIx32, id);
 	return loop_block_signals(run, err);
@@ -220,7 +221,6 @@ static int compile_filters(struct run *run, struct err *err)
 		.network = run->network,
 		.watch = run->court.watch,
 		.recorder = run->options->recorder,
-		.signal_fd = run->signal_fd,
 		.watches_reads = run->options->reads == READS_WATCH,
 	};
 	int rc = launch_compile(&run->sandbox, &run->filters, err);

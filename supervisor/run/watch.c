@@ -227,11 +227,6 @@ static void on_mounts(UNUSED evutil_socket_t fd, UNUSED short what, void *contex
 	watch_mounts_changed(context);
 }
 
-int watch_mounts_fd(const struct watch *watch)
-{
-	return watch->epoll_fd;
-}
-
 int watch_start(struct watch *watch, struct err *err)
 {
 	const struct timeval interval = clock_timeval(LOOK_INTERVAL_MS);
@@ -250,6 +245,7 @@ int watch_start(struct watch *watch, struct err *err)
 		return err_sys(err, errno, "watch the run's mounts");
 	watch->mounts_event =
 		xcheck(event_new(base, watch->epoll_fd, EV_READ | EV_PERSIST, on_mounts, watch));
+	event_priority_set(watch->mounts_event, 0);
 	event_add(watch->mounts_event, NULL);
 	return 0;
 }

@@ -14,6 +14,9 @@ struct event_base;
 struct judge;
 struct watch;
 
+/* The loop needs this many: a fallen wall is put back before any call is served. */
+#define WATCH_PRIORITIES 2
+
 struct watch_config {
 	struct event_base *base;
 	struct sandbox *sandbox;
@@ -33,8 +36,7 @@ void watch_note_change(struct watch *watch, const struct call *call, bool may_ma
 /* We have made a guarded file for the run: gives it its wall. */
 void watch_wall_in(struct watch *watch, const char *path);
 
-/* Whoever sees this descriptor readable must call watch_mounts_changed(). -1 if there is none. */
-int watch_mounts_fd(const struct watch *watch);
+/* Puts back the walls that have fallen off. */
 void watch_mounts_changed(struct watch *watch);
 
 /* A last look, once the run is over. */

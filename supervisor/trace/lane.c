@@ -3,16 +3,13 @@
 #include <errno.h>
 #include <event2/event.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/utsname.h>
 
 #include "common/alloc.h"
-#include "common/clock.h"
 #include "common/fd.h"
 #include "supervisor/run/judge.h"
-#include "supervisor/run/watch.h"
 #include "supervisor/trace/arch/arch.h"
 #include "supervisor/trace/carry.h"
 #include "supervisor/trace/control.h"
@@ -23,10 +20,6 @@
 
 #define NOTIF_SET_FLAGS SECCOMP_IOW(4, uint64_t)
 #define SYNC_WAKE_UP 1UL
-
-/* How long the lane keeps the loop to itself while calls keep coming. */
-#define TURN_US 2000
-#define LINGER_MS 1
 
 bool lane_is_available(void)
 {
@@ -131,26 +124,15 @@ static void serve_one(struct tracer *tracer)
 		reply(tracer, notice.id, decide(tracer, thread, &notice.data));
 }
 
-/* Calls come in bursts, and waiting on three descriptors is cheaper than on all of the loop's. */
 static void on_listener(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
 {
 	struct tracer *tracer = context;
-	const int64_t end_us = clock_steady_us() + TURN_US;
-	struct pollfd fds[] = { { tracer->listener_fd, POLLIN },
-				{ tracer->config.signal_fd, POLLIN },
-				{ watch_mounts_fd(tracer->config.watch), POLLIN } };
 
-	while (poll(fds, ARRAY_LEN(fds), LINGER_MS) > 0) {
-		/* No call goes on while a mask that has fallen off is known to be missing. */
-		if (fds[2].revents)
-			watch_mounts_changed(tracer->config.watch);
-		if (fds[0].revents & POLLIN)
-			serve_one(tracer);
-		else if (fds[0].revents & POLLHUP)
-			event_del(tracer->listener_event);
-		if (fds[1].revents || (fds[0].revents & POLLHUP) || clock_steady_us() > end_us)
-			break;
-	}
+	/* libevent reports a hang-up as input, and before Linux 6.11 a receive would then block. */
+	if (tracer->threads.count > 0)
+		serve_one(tracer);
+	else
+		event_del(tracer->listener_event);
 }
 
 void lane_open(struct tracer *tracer)

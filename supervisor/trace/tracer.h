@@ -20,7 +20,6 @@ struct tracer_config {
 	struct network *network;
 	struct watch *watch;
 	struct recorder *recorder; /* not NULL: every call stops, and is recorded */
-	int signal_fd;		   /* the lane gives way when this can be read */
 	bool watches_reads;
 };
 
