@@ -38,7 +38,9 @@ static void add_call(struct bpf *bpf, const struct tracer *tracer, const struct 
 				       SCMP_ACT_TRACE(0);
 
 	if (call->action >= ACTION_STAT) {
-		if (tracer->shows_unlisted)
+		/* Only learning needs readlink(), which a compiler calls for every header's every
+		 * parent. */
+		if (tracer->shows_unlisted && call->action != ACTION_READLINK)
 			add_look(bpf, reach, call);
 	} else if (call->action == ACTION_OPEN && call->flags && !tracer->config.watches_reads) {
 		add_writing_opens(bpf, reach, call);

@@ -42,19 +42,6 @@ static int write_stat(const struct request *request, int fd, uint64_t address)
 	return memory_write(request->thread->tid, address, &extended, sizeof(extended));
 }
 
-static int write_link(const struct request *request, int fd, uint64_t address)
-{
-	const int size = (int)request_arg(request, request->syscall->value + 1U);
-	char text[PATH_MAX];
-
-	if (size <= 0 || !S_ISLNK(request->file->st.st_mode))
-		return -EINVAL;
-
-	const ssize_t len = readlinkat(fd, "", text, size < PATH_MAX ? (size_t)size : PATH_MAX);
-	int rc = len < 0 ? -errno : memory_write(request->thread->tid, address, text, (size_t)len);
-	return rc < 0 ? rc : (int)len;
-}
-
 static int tell_truth(const struct request *request)
 {
 	const uint64_t value = request_arg(request, request->syscall->value);
@@ -64,8 +51,6 @@ static int tell_truth(const struct request *request)
 		return fd;
 	if (request->syscall->action == ACTION_ACCESS)
 		return faccessat(fd, "", (int)value, AT_EMPTY_PATH) < 0 ? -errno : 0;
-	if (request->syscall->action == ACTION_READLINK)
-		return write_link(request, fd, value);
 	return write_stat(request, fd, value);
 }
 
@@ -90,7 +75,9 @@ struct outcome looks_answer(struct request *request)
 	    request_resolve_text(request, dir_fd, path, lookup, request->file) < 0)
 		return RESUME;
 	record_look(request);
-	return may_be_shown(request) ? RESULT(tell_truth(request)) : RESUME;
+	return may_be_shown(request) && syscall->action != ACTION_READLINK ?
+		       RESULT(tell_truth(request)) :
+		       RESUME;
 }
 
 struct outcome looks_open_path(struct request *request)
