@@ -76,7 +76,8 @@ def run_suite(suite: str, prefix: list[str], root: Path) -> Results:
     def run(command: list[str]) -> subprocess.CompletedProcess[str]:
         # The shell stays as pid 1, to which signals mean something else.
         return subprocess.run([*alone, "sh", "-c", '"$@"; exit', "sh", *prefix, *command],
-                              env={"HOME": str(home), "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"},
+                              env={"HOME": str(home), "TMPDIR": str(home),
+                                   "PATH": "/usr/bin:/bin", "LANG": "C.UTF-8"},
                               cwd=workspace, stdin=subprocess.DEVNULL, capture_output=True,
                               text=True, errors="replace", check=False)
     return (stress if suite in STRESSORS else cpython)(suite, run, workspace)
