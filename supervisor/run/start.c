@@ -264,6 +264,18 @@ static int await_walls(struct run *run, struct err *err)
 	return rc < 0 ? rc : audit_await_open(run->court.audit, err);
 }
 
+/* It may be made later, so it is no error; but it is more often a slip of the keys. */
+static void tell_of_missing_grants(const struct layer *first)
+{
+	for (size_t i = 0; i < first->file_count; i++) {
+		const struct file_rule *rule = first->files[i];
+
+		if (text_after(rule->origin.source, "--") && rule->kind != FILES_WRITE &&
+		    access(rule->base, F_OK) < 0 && errno == ENOENT)
+			say("%s: '%s' does not exist", rule->origin.source, rule->base);
+	}
+}
+
 static int release_command(struct run *run, struct err *err)
 {
 	AUTO_STRV struct strv shortfalls = { 0 };
@@ -279,6 +291,7 @@ static int release_command(struct run *run, struct err *err)
 		judge_note(run->judge, "wall", run->missing_walls, true, "left out by --without");
 		say("running without these walls: %s", run->missing_walls);
 	}
+	tell_of_missing_grants(&run->setup.policy->layers[0]);
 	if (run->terminal)
 		terminal_attach(run->terminal, fd_take(&run->sandbox.terminal_fd));
 	return launch_command(&run->sandbox, &run->filters, err);

@@ -3,12 +3,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
-#include <sys/mount.h>
 #include <sys/wait.h>
 
 #include "common/alloc.h"
 #include "common/fd.h"
 #include "common/text.h"
+#include "supervisor/walls/mount_api.h"
 #include "supervisor/walls/mounts.h"
 #include "supervisor/walls/user.h"
 

@@ -13,6 +13,7 @@ libppsup_a_SOURCES += \
 	supervisor/walls/launch.h \
 	supervisor/walls/message.c \
 	supervisor/walls/message.h \
+	supervisor/walls/mount_api.h \
 	supervisor/walls/mounter.c \
 	supervisor/walls/mounter.h \
 	supervisor/walls/mounts.c \

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
-#include <sys/mount.h>
 
 #include "common/alloc.h"
 #include "common/fd.h"
@@ -11,6 +10,7 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "supervisor/view/scan.h"
+#include "supervisor/walls/mount_api.h"
 
 #define CLONE_FLAGS (OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_EMPTY_PATH)
 

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/mount.h>
 #include <sys/syscall.h>
 
 #include "common/alloc.h"
@@ -11,6 +10,7 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "supervisor/view/scan.h"
+#include "supervisor/walls/mount_api.h"
 #include "supervisor/walls/mounts.h"
 
 #define MAX_STAND_INS 20000

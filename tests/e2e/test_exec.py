@@ -73,6 +73,11 @@ def test_bad_options_are_named(user_box, flags, cause):
     assert result.returncode == 125 and cause in result.stderr
 
 
+def test_a_grant_of_nothing_is_spoken_of(user_box):
+    assert "does not exist" in user_box.sh("true", "--read", user_box.outside / "typo").stderr
+    assert user_box.sh("true", "--read", user_box.outside).stderr == ""
+
+
 def test_home_and_root_are_no_workspace(user_box):
     for folder in (user_box.home, "/"):
         result = user_box.sh("true", cwd=folder)
