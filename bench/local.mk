@@ -1,5 +1,5 @@
 EXTRA_PROGRAMS += bench/calls bench/null_tracer
-EXTRA_DIST += bench/speed.py bench/workloads.py
+EXTRA_DIST += bench/soak.py bench/speed.py bench/workloads.py
 
 .PHONY: bench
 bench: ppsup bench/calls bench/null_tracer
