@@ -60,6 +60,21 @@ static void turn_leak_checks_off(struct sandbox *sandbox)
 	plan_add_text(sandbox->plan, SANITIZER_MARK, "\n");
 }
 
+/* Root's files seem to have another owner inside, and git would hash each of them again. */
+static void let_git_overlook_owners(struct sandbox *sandbox)
+{
+	struct strv *env = &sandbox->env;
+	struct stat workspace;
+
+	if (geteuid() != 0 || stat(sandbox->plan->policy->workspace, &workspace) < 0 ||
+	    (workspace.st_uid != 0 && workspace.st_gid != 0) ||
+	    find_variable(env, "GIT_CONFIG_COUNT", strlen("GIT_CONFIG_COUNT")))
+		return;
+	set(env, "GIT_CONFIG_COUNT", "1");
+	set(env, "GIT_CONFIG_KEY_0", "core.checkStat");
+	set(env, "GIT_CONFIG_VALUE_0", "minimal");
+}
+
 static int provide_files(struct plan *plan, const struct network_needs *needs, const char *scratch,
 			 struct err *err)
 {
@@ -116,6 +131,8 @@ int environment_build(struct sandbox *sandbox, const struct network_needs *needs
 		assign(env, needs->env.items[i]);
 	if (sandbox_has(sandbox, WALL_VERDICTS))
 		turn_leak_checks_off(sandbox);
+	if (sandbox_has(sandbox, WALL_NAMESPACES))
+		let_git_overlook_owners(sandbox);
 
 	int rc = provide_files(sandbox->plan, needs, scratch, err);
 	if (rc == 0 && agent && !scratch)

@@ -292,6 +292,14 @@ def test_a_nested_sandbox_fails_at_once_and_the_conflict_is_named(box):
     assert result.returncode != 0 and "cannot start inside a run" in result.stderr
 
 
+def test_git_trusts_the_index_that_the_host_wrote(box):
+    file = box.write("file", "text\n")
+    os.utime(file, (1, 1))  # or git doubts it for being as young as the index
+    assert box.bare("sh", "-c", "git init -q && git add file").returncode == 0
+    assert quietly(box, "git diff-files --name-only; echo more >> file; git diff-files --name-only"
+                   ) == "file\n"
+
+
 @needs("cmake")
 @pytest.mark.parametrize("compiler", ["gcc", pytest.param("clang", marks=needs("clang"))])
 def test_cmake_and_make(user_box, compiler):
