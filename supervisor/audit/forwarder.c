@@ -1,9 +1,7 @@
-#include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
-#include <spawn.h>
 #include <sys/socket.h>
 
+#include "common/child.h"
 #include "common/fd.h"
 #include "common/say.h"
 #include "common/strv.h"
@@ -11,36 +9,10 @@
 
 #define SEAL_GRACE_MS 250
 
-/* Returns an errno value. In a session of its own, it outlives a Ctrl-C and holds no pipe open. */
-static int spawn(int input_fd)
-{
-	AUTO_STRV struct strv argv = { 0 };
-	posix_spawn_file_actions_t actions;
-	posix_spawnattr_t attributes;
-	sigset_t none;
-	pid_t pid;
-
-	strv_split(&argv, "ppsup log forward --while-stdin", " ");
-	sigemptyset(&none);
-	posix_spawnattr_init(&attributes);
-	posix_spawnattr_setsigmask(&attributes, &none);
-	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSID | POSIX_SPAWN_SETSIGMASK);
-	posix_spawn_file_actions_init(&actions);
-	posix_spawn_file_actions_adddup2(&actions, input_fd, STDIN_FILENO);
-	posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
-	posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
-	posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
-	posix_spawn_file_actions_addchdir_np(&actions, "/");
-
-	int code = posix_spawn(&pid, "/proc/self/exe", &actions, &attributes, argv.items, environ);
-	posix_spawn_file_actions_destroy(&actions);
-	posix_spawnattr_destroy(&attributes);
-	return code;
-}
-
 int forwarder_start(struct forwarder *forwarder, struct store *store, const struct forwarding *to,
 		    struct err *err)
 {
+	AUTO_STRV struct strv argv = { 0 };
 	int ends[2];
 
 	forwarder->was_down =
@@ -51,9 +23,11 @@ int forwarder_start(struct forwarder *forwarder, struct store *store, const stru
 
 	AUTO_CLOSE int ours = ends[0];
 	AUTO_CLOSE int theirs = ends[1];
-	int code = spawn(theirs);
-	if (code)
-		return err_sys(err, code, "start forwarding the audit log");
+	strv_split(&argv, "ppsup log forward --while-stdin", " ");
+
+	pid_t pid = child_start("/proc/self/exe", &argv, theirs);
+	if (pid < 0)
+		return err_sys(err, -pid, "start forwarding the audit log");
 	forwarder->fd = fd_take(&ours);
 	return 0;
 }

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
+#include "common/child.h"
 #include "common/clock.h"
 #include "common/escape.h"
 #include "common/say.h"
-#include "supervisor/control/child.h"
 #include "supervisor/control/settings.h"
 
 #define QUIET_US 3000000

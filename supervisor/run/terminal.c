@@ -9,12 +9,12 @@
 #include <termios.h>
 
 #include "common/alloc.h"
+#include "common/child.h"
 #include "common/clock.h"
 #include "common/escape.h"
 #include "common/fd.h"
 #include "common/say.h"
 #include "common/text.h"
-#include "supervisor/control/child.h"
 #include "supervisor/control/settings.h"
 #include "supervisor/run/terminal_relay.h"
 
