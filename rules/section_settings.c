@@ -5,6 +5,7 @@
 #include "common/alloc.h"
 #include "common/text.h"
 #include "common/units.h"
+#include "rules/forbidden.h"
 #include "rules/sections.h"
 #include "rules/spelling.h"
 
@@ -31,9 +32,15 @@ int section_read_unlisted(struct reader *reader, const char *text, UNUSED void *
 /* A call of another architecture is accepted, so that one policy serves both. */
 static int read_syscall(struct reader *reader, const char *text, void *list)
 {
+	const int call = seccomp_syscall_resolve_name(text);
 	AUTO_STRV struct strv known = { 0 };
 
-	if (seccomp_syscall_resolve_name(text) != __NR_SCMP_ERROR)
+	for (size_t i = 0; i < ARRAY_LEN(forbidden_calls); i++)
+		if (call == forbidden_calls[i])
+			return reader_fail(reader,
+					   "'%s' is forbidden in every run, and cannot be allowed",
+					   text);
+	if (call != __NR_SCMP_ERROR)
 		return schema_add_entry(reader, list, text);
 	for (int number = 0; number < SYSCALL_NUMBERS; number++) {
 		char *name = seccomp_syscall_resolve_num_arch(SCMP_ARCH_NATIVE, number);

@@ -1,8 +1,9 @@
 libppsup_a_SOURCES += \
+	common/child.c common/child.h \
 	rules/answers.c rules/answers.h rules/answers_file.c \
+	rules/forbidden.h \
 	rules/versioned.c rules/versioned.h \
 	supervisor/control/auth.c supervisor/control/auth.h \
-	supervisor/control/child.c supervisor/control/child.h \
 	supervisor/control/client.c supervisor/control/client.h \
 	supervisor/control/feed.c supervisor/control/feed.h \
 	supervisor/control/history.c supervisor/control/history.h \

@@ -80,6 +80,7 @@ def test_mistakes_are_named_with_their_line(user_box):
         ("version: 1\nnetworks: []\n", 2, "did you mean 'network'?"),
         ("version: 1\nunlisted: denny\n", 2, "did you mean 'deny'?"),
         ("version: 1\nsyscalls:\n  allow:\n  - read\n  - opneat\n", 5, "did you mean 'openat'?"),
+        ("version: 1\nsyscalls:\n  allow:\n  - clone3\n  - mount\n", 5, "'mount' is forbidden"),
         ("version: 1\nextends: defualt\n", 2, "did you mean 'default'?"),
         ("version: 1\nwalls: {require: landlok}\n", 2, "did you mean 'landlock'?"),
         ("future: key\nversion: 2\n", 2, "version 1, not '2'"),
