@@ -4,7 +4,9 @@
 #include <inttypes.h>
 #include <sys/param.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/sysinfo.h>
+#include <sys/wait.h>
 
 #include "common/alloc.h"
 #include "common/fd.h"
@@ -231,6 +233,21 @@ int limiter_join(const struct limiter *limiter, struct err *err)
 	return rc;
 }
 
+/* The host's root is exempt, and inside a user namespace only trying shows who we are to it. */
+static bool is_exempt_from_rlimit(rlim_t hard_limit)
+{
+	if (setrlimit(RLIMIT_NPROC, &(struct rlimit){ 0, hard_limit }) < 0)
+		return true;
+
+	/* Not fork(), whose SIGCHLD would stay pending for the command. */
+	pid_t child = (pid_t)syscall(SYS_clone, 0, NULL, NULL, NULL, NULL);
+	if (child == 0)
+		_exit(0);
+	if (child > 0)
+		TEMP_FAILURE_RETRY(waitpid(child, NULL, __WALL));
+	return child > 0;
+}
+
 /* The kernel counts a uid's tasks per user namespace, so this needs the run to have its own. */
 static int limit_processes_by_rlimit(const struct limits *limits, struct err *err)
 {
@@ -243,6 +260,10 @@ static int limit_processes_by_rlimit(const struct limits *limits, struct err *er
 			       "the processes limit needs a cgroup or the namespaces wall");
 	if (getrlimit(RLIMIT_NPROC, &tasks) < 0)
 		return err_sys(err, errno, "read the limit on processes");
+	if (!limits->best_effort && is_exempt_from_rlimit(tasks.rlim_max))
+		return err_set(
+			err, ENOTSUP,
+			"the processes limit needs a cgroup in a run that keeps root's id (with 'best_effort: true' under 'limits', the run goes on without it)");
 	tasks.rlim_max = MIN(tasks.rlim_max, limits->processes);
 	tasks.rlim_cur = MIN(tasks.rlim_cur, tasks.rlim_max);
 	return setrlimit(RLIMIT_NPROC, &tasks) < 0 ? err_sys(err, errno, "limit processes") : 0;
