@@ -1,6 +1,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -159,6 +160,15 @@ static void summarise(const struct session *session, int status)
 		    policy->layers[0].host_count, session->name);
 }
 
+/* Without a cgroup, the largest process is all that is known of the run's memory. */
+static void record_largest_process(struct recorder *recorder)
+{
+	struct rusage usage;
+
+	if (getrusage(RUSAGE_CHILDREN, &usage) == 0)
+		recorder_usage(recorder, 0, (uint64_t)usage.ru_maxrss * 1024);
+}
+
 static int learn(const void *given, const struct strv *command, struct err *err)
 {
 	const struct options *options = given;
@@ -183,6 +193,7 @@ static int learn(const void *given, const struct strv *command, struct err *err)
 	session.lesson.elapsed_ms = (uint64_t)(clock_steady_us() - start_us) / 1000;
 	session.lesson.ran_under = session.ran_under;
 	session.lesson.collapse = options->collapse;
+	record_largest_process(session.lesson.recorder);
 	derive_policy(&session.lesson, session.learned);
 	rc = save(&session, err);
 	if (rc < 0)

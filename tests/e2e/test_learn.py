@@ -242,3 +242,10 @@ def test_the_output_is_never_lost_or_misplaced(user_box):
     result = user_box.ppsup("learn", "-o", "out/p.yaml", "--", "sh", "-c",
                             f"rmdir out && ln -s {user_box.outside} out")
     assert result.returncode == 125 and not list(user_box.outside.iterdir())
+
+
+def test_the_memory_limit_is_raised_for_a_large_run(box):
+    for mebibytes, limit in (1, "memory: 512M"), (260, "memory: 1G"):
+        result = box.ppsup("learn", "-o", "-", "--", "/usr/bin/python3", "-c",
+                           f"b'x' * ({mebibytes} << 20)")
+        assert limit in result.stdout, result.stderr
