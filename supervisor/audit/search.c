@@ -172,7 +172,7 @@ static void require_all(struct search *search, const struct event_filter *filter
 			IDS_BY("event_by_time") "time >= " SINCE " AND time <= " UNTIL);
 	if (filter->ops.count)
 		require_ops(search);
-	if (filter->pid)
+	if (filter->has_pid)
 		require(search, "pid = " PID, NULL);
 	if (filter->exe)
 		require(search, "path_matches(" EXE ", exe)", NULL);

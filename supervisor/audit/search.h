@@ -8,7 +8,8 @@
 
 /* An event must pass every member that is not zero. */
 struct event_filter {
-	int64_t run; /* its number */
+	int64_t run;  /* its number */
+	bool has_pid; /* the supervisor's own rows have the pid 0 */
 	int64_t pid;
 	struct strv ops; /* any of these */
 	const char *verdict;

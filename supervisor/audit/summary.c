@@ -51,7 +51,7 @@ static const char refusals_sql[] =
 
 static const char notes_sql[] =
 	"SELECT op || coalesce(' ' || target, '')"
-	" || coalesce(': ' || reasons, ': ' || detail, ''), time, op, target, reasons, detail,"
+	" || coalesce(': ' || nullif(reasons, ''), ': ' || detail, ''), time, op, target, reasons, detail,"
 	" outcome" OF_RUN " AND op IN " REMARKS " ORDER BY id";
 
 static const struct section {

@@ -180,6 +180,7 @@ int log_events(struct log_request *request, struct err *err)
 		rc = select_span(&selection, options, err);
 	if (rc == 0)
 		rc = select_targets(&selection, request, err);
+	filter->has_pid = options->pid;
 	if (rc == 0)
 		rc = select_number("--pid", options->pid, &filter->pid, err);
 	if (rc == 0 && options->run)

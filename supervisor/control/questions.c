@@ -282,7 +282,7 @@ void questions_withdraw(struct waiter *waiter, bool will_return)
 }
 
 /* The pipeline says what an answer covers, so a waiting call fares as a later one would. */
-static void settle_covered(struct questions *questions)
+void questions_settle_covered(struct questions *questions)
 {
 	struct question *question;
 
@@ -353,7 +353,7 @@ int questions_answer(struct questions *questions, const char *id, const struct d
 	close_question(question, reply);
 	update(question);
 	if (reply.answer)
-		settle_covered(questions);
+		questions_settle_covered(questions);
 	return 0;
 }
 

@@ -84,6 +84,9 @@ struct decision {
 int questions_answer(struct questions *questions, const char *id, const struct decision *decision,
 		     struct buf *outcome, struct err *err);
 
+/* Closes the questions that the remembered answers have come to cover since they were asked. */
+void questions_settle_covered(struct questions *questions);
+
 /* The waiting questions, oldest first, as a new array. */
 json_t *questions_list(const struct questions *questions);
 

@@ -79,7 +79,11 @@ static int serve_grant(const struct exchange *exchange)
 		return err_set(exchange->err, EINVAL, "a grant's kind is read, write or host");
 	if (!target || (kind != ANSWER_HOST && target[0] != '/'))
 		return err_set(exchange->err, EINVAL, "a grant needs a host or an absolute path");
-	return config->hooks->grant(config->context, kind, target, exchange->err);
+
+	int rc = config->hooks->grant(config->context, kind, target, exchange->err);
+	if (rc == 0)
+		questions_settle_covered(config->questions);
+	return rc;
 }
 
 static int serve_reload(const struct exchange *exchange)

@@ -83,6 +83,11 @@ int sockets_connect(const char *dir, const char *run_id, struct err *err)
 		sockets_remove(dir, run_id);
 	if (rc == -ECONNREFUSED || rc == -ENOENT)
 		return err_set(err, ENOENT, "run %s has ended", run_id);
+	/* Every attempt stays in the backlog of a run that is stopped, until it is full. */
+	if (rc == -EAGAIN)
+		return err_set(err, EBUSY,
+			       "run %s takes no calls; if it is suspended, continue it with 'fg'",
+			       run_id);
 	if (rc == 0 && sockets_peer(fd) < 0)
 		rc = -EPERM;
 	return rc < 0 ? err_sys(err, -rc, "reach run %s", run_id) : fd_take(&fd);

@@ -130,6 +130,39 @@ def test_grant_reaches_a_live_run(box):
     assert finish(run, "\n").stdout == data.read_text() == "text"
 
 
+@pytest.mark.parametrize("flag, script", [("--read", "cat {}"), ("--write", "echo >>{0}; cat {0}")])
+def test_a_grant_settles_the_question_that_it_covers(box, flag, script):
+    data = box.write(box.outside / "wanted/data", "text")
+    run = box.start(script.format(data))
+    question = box.question()
+    assert box.ppsup("grant", "last", flag, box.mkdir(box.outside / "other")).returncode == 0
+    assert [waiting["id"] for waiting in box.pending()] == [question["id"]]
+    assert box.ppsup("grant", "last", flag, data.parent).returncode == 0
+    assert finish(run).stdout == data.read_text()
+
+
+def test_a_suspended_run_with_a_full_backlog_hides_no_other(box):
+    stopped, stopped_id = start_idle(box)
+    _, live_id = start_idle(box)
+    stopped.send_signal(signal.SIGSTOP)
+    wait_for(lambda: "suspended" in box.ppsup("ps").stderr)
+    with pytest.raises(BlockingIOError):
+        for _ in range(1000):
+            with socket.socket(socket.AF_UNIX, socket.SOCK_STREAM | socket.SOCK_NONBLOCK) as caller:
+                caller.connect(str(box.state / f"{stopped_id}.sock"))
+    result = box.ppsup("ps", "--json")
+    assert result.returncode == 0 and stopped_id in result.stderr
+    assert json.loads(result.stdout)["id"] == live_id
+
+
+def test_the_supervisors_own_rows_can_be_found_and_read(box):
+    run, _ = start_idle(box)
+    assert box.ppsup("reload", "last").returncode == 0
+    finish(run, "\n")
+    assert {row["exe"] for row in box.json("log", "--pid", "0", "--json")} == {"ppsup"}
+    assert "  reload policy\n" in box.ppsup("log", "summary").stdout
+
+
 def test_reload_reports_a_bad_policy(box):
     policy = box.policy("version: 1\nextends: default\n")
     start_idle(box, "true", "--policy", policy)
