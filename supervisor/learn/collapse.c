@@ -71,7 +71,7 @@ static bool may_collapse(const struct policy *policy, const char *folder)
 	struct search search = { policy, false };
 
 	return !is_shared(policy, folder) && !ruling_for_path(policy, folder).guard &&
-	       scan_tree(folder, SCAN_BUDGET, look_for_guarded, &search) && !search.found;
+	       scan_tree(folder, SCAN_BUDGET, look_for_guarded, &search) == 0 && !search.found;
 }
 
 struct tally {
