@@ -116,8 +116,38 @@ static bool replace(char **text, size_t from, const char *old, const char *new, 
 	return true;
 }
 
-static bool swap_in_basic(const struct key *key, const char *value, char **field,
-			  struct scrub *echoes)
+/* One request's swaps. */
+struct swap {
+	const struct keyring *keyring;
+	const char *host;
+	bool any;
+	const struct key *unusable; /* one that the request wanted */
+};
+
+static bool swap_in(struct swap *swap, char **text, bool is_url)
+{
+	bool swapped = false;
+
+	for (size_t i = 0; i < swap->keyring->count; i++) {
+		const struct key *key = &swap->keyring->keys[i];
+		const char *value = key->usable ? key->values.items[key->values.count - 1] : "";
+		AUTO_BUF struct buf encoded = { 0 };
+
+		if (is_url)
+			url_add_encoded(&encoded, value);
+		if (!is_for(key, swap->host) ||
+		    !replace(text, is_url ? strcspn(*text, "?") : 0, key->placeholder,
+			     is_url ? buf_text(&encoded) : value, MAX_SWAPS))
+			continue;
+		swap->any = swapped = true;
+		if (!key->usable)
+			swap->unusable = key;
+	}
+	return swapped;
+}
+
+/* All keys at once: an echo turns back into the field as it was, which must hold no value. */
+static bool swap_in_basic(struct swap *swap, char **field, struct scrub *echoes)
 {
 	AUTO_BUF struct buf login = { 0 }, encoded = { 0 };
 
@@ -125,31 +155,14 @@ static bool swap_in_basic(const struct key *key, const char *value, char **field
 		return false;
 
 	AUTO_FREE char *text = buf_take(&login);
-	if (!replace(&text, 0, key->placeholder, value, MAX_SWAPS))
+	if (!swap_in(swap, &text, false))
 		return false;
 	buf_add_text(&login, text);
 	base64_add(&encoded, &login);
-	scrub_add(echoes, encoded.data, *field + strlen("Basic "));
+	scrub_add(echoes, buf_text(&encoded), *field + strlen("Basic "));
 	free(*field);
-	*field = xasprintf("Basic %s", encoded.data);
+	*field = xasprintf("Basic %s", buf_text(&encoded));
 	return true;
-}
-
-static bool swap_in(const struct key *key, struct http_head *request, struct scrub *echoes)
-{
-	const char *value = key->usable ? key->values.items[key->values.count - 1] : "";
-	AUTO_BUF struct buf encoded = { 0 };
-
-	url_add_encoded(&encoded, value);
-	bool swapped = replace(&request->target, strcspn(request->target, "?"), key->placeholder,
-			       buf_text(&encoded), MAX_SWAPS);
-	for (size_t i = 0; i < request->field_count; i++) {
-		char **field = &request->fields[i].value;
-
-		swapped |= replace(field, 0, key->placeholder, value, MAX_SWAPS) ||
-			   swap_in_basic(key, value, field, echoes);
-	}
-	return swapped;
 }
 
 /* Inside longer base64 a value has three forms. These are the parts that it alone decides. */
@@ -191,23 +204,22 @@ static void expect_echoes(const char *value, const char *placeholder, struct scr
 int keyring_apply(const struct keyring *keyring, const char *host, struct http_head *request,
 		  struct scrub *echoes, struct err *err)
 {
-	bool any = false;
+	struct swap swap = { keyring, host };
 
+	if (!keyring_serves(keyring, host))
+		return 0;
+	swap_in(&swap, &request->target, true);
+	for (size_t i = 0; i < request->field_count; i++)
+		if (!swap_in_basic(&swap, &request->fields[i].value, echoes))
+			swap_in(&swap, &request->fields[i].value, false);
+	/* Also if this request has none: the host may repeat what an earlier one said. */
 	for (size_t i = 0; i < keyring->count; i++) {
 		const struct key *key = &keyring->keys[i];
 
-		if (!is_for(key, host))
-			continue;
-
-		bool swapped = swap_in(key, request, echoes);
-		if (swapped && !key->usable)
-			return unusable(key, err);
-		any |= swapped;
-		/* Also if this request has none: the host may repeat what an earlier one said. */
-		for (size_t j = 0; j < key->values.count; j++)
+		for (size_t j = 0; j < key->values.count && is_for(key, host); j++)
 			expect_echoes(key->values.items[j], key->placeholder, echoes);
 	}
-	return any;
+	return swap.unusable ? unusable(swap.unusable, err) : swap.any;
 }
 
 void keyring_fini(struct keyring *keyring)

@@ -1,6 +1,8 @@
 #include "supervisor/broker/scrub.h"
 
+#include <ctype.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "common/alloc.h"
 
@@ -12,22 +14,33 @@ void scrub_add(struct scrub *scrub, const char *needle, const char *replacement)
 	strv_add(&scrub->replacements, replacement);
 }
 
-/* Where `needle` is next, whole or, unless `last`, cut off by `end`. Otherwise `end`. */
-static const char *find(const char *at, const char *end, const char *needle, bool last)
+static bool is_in_word(const struct scrub *scrub, char c)
 {
-	size_t len = strlen(needle), left = (size_t)(end - at);
-	const char *whole = memmem(at, left, needle, len);
+	bool found = isalnum((unsigned char)c) || (c && strchr("+/=%-_.~", c));
 
-	if (whole || last)
-		return whole ? whole : end;
-	for (at = left < len ? at : end - len + 1; at < end; at++)
-		if (*at == *needle && memcmp(at, needle, (size_t)(end - at)) == 0)
-			return at;
-	return end;
+	for (size_t i = 0; i < scrub->needles.count && c && !found; i++)
+		found = strchr(scrub->needles.items[i], c) != NULL;
+	return found;
 }
 
-/* Of the needles that start first, the longest. `next` caches where each was last found. */
-static size_t find_first(const struct scrub *scrub, const char *at, const char *end, bool last,
+/*
+ * Where a needle could start that `end` cuts off. This does not look at whether one does: a client
+ * sees where the pieces end, and could have the host send it guesses, a letter at a time.
+ */
+static const char *last_word(const struct scrub *scrub, const char *start, const char *end)
+{
+	const char *at = end;
+	size_t longest = 0;
+
+	for (size_t i = 0; i < scrub->needles.count; i++)
+		longest = MAX(longest, strlen(scrub->needles.items[i]));
+	while (at > start && (size_t)(end - at) + 1 < longest && is_in_word(scrub, at[-1]))
+		at--;
+	return at;
+}
+
+/* Of the needles that start first, the longest. `next` caches where each is, or else `end`. */
+static size_t find_first(const struct scrub *scrub, const char *at, const char *end,
 			 const char **next)
 {
 	char *const *needles = scrub->needles.items;
@@ -35,7 +48,9 @@ static size_t find_first(const struct scrub *scrub, const char *at, const char *
 
 	for (size_t i = 0; i < scrub->needles.count; i++) {
 		if (!next[i] || next[i] < at)
-			next[i] = find(at, end, needles[i], last);
+			next[i] = memmem(at, (size_t)(end - at), needles[i], strlen(needles[i]));
+		if (!next[i])
+			next[i] = end;
 		if (next[i] < next[first] ||
 		    (next[i] == next[first] && strlen(needles[i]) > strlen(needles[first])))
 			first = i;
@@ -54,19 +69,21 @@ void scrub_feed(struct scrub *scrub, const char *bytes, size_t len, bool last, s
 	AUTO_BUF struct buf text = scrub->held;
 	scrub->held = (struct buf){ 0 };
 	buf_add(&text, bytes, len);
-	for (const char *at = text.data, *end = at + text.len; at < end;) {
-		size_t first = find_first(scrub, at, end, last, next);
-		size_t needle_len = strlen(scrub->needles.items[first]);
-		size_t left = (size_t)(end - next[first]);
 
-		buf_add(out, at, (size_t)(next[first] - at));
-		if (left < needle_len) {
-			buf_add(&scrub->held, next[first], left);
-			return;
+	const char *at = buf_text(&text), *end = at + text.len;
+	for (const char *settled = last ? end : last_word(scrub, at, end); at < settled;) {
+		size_t first = find_first(scrub, at, end, next);
+		const char *stop = MIN(next[first], settled);
+
+		buf_add(out, at, (size_t)(stop - at));
+		at = stop;
+		if (stop < settled) {
+			buf_add_text(out, scrub->replacements.items[first]);
+			at += strlen(scrub->needles.items[first]);
 		}
-		buf_add_text(out, scrub->replacements.items[first]);
-		at = next[first] + needle_len;
 	}
+	if (at < end)
+		buf_add(&scrub->held, at, (size_t)(end - at));
 }
 
 void scrub_fini(struct scrub *scrub)

@@ -16,7 +16,7 @@ struct scrub {
 
 void scrub_add(struct scrub *scrub, const char *needle, const char *replacement);
 
-/* Holds back only an end that could be the start of a needle, and with `last` not even that. */
+/* Holds back an unfinished last word, up to the longest needle's length, unless `last`. */
 void scrub_feed(struct scrub *scrub, const char *bytes, size_t len, bool last, struct buf *out);
 
 void scrub_fini(struct scrub *scrub);

@@ -89,7 +89,7 @@ TEST(each_form_of_an_echo_is_caught_at_every_border)
 	scrub_fini(&echoes);
 }
 
-TEST(only_what_could_begin_an_echo_is_held_back)
+TEST(only_an_unfinished_word_is_held_back)
 {
 	AUTO_BUF struct buf out = { 0 };
 	struct scrub scrub = { 0 };
@@ -97,12 +97,28 @@ TEST(only_what_could_begin_an_echo_is_held_back)
 	scrub_add(&scrub, "abc", "1");
 	scrub_add(&scrub, "abcdef", "2");
 	scrub_feed(&scrub, "data: x\n\n", 9, false, &out);
-	assert_string_equal(out.data, "data: x\n\n");
-	scrub_feed(&scrub, "-ab", 3, false, &out);
-	assert_string_equal(out.data, "data: x\n\n-");
+	scrub_feed(&scrub, "{\"x\"}", 5, false, &out);
+	assert_string_equal(out.data, "data: x\n\n{\"x\"}");
+	scrub_feed(&scrub, " ab", 3, false, &out);
+	assert_string_equal(out.data, "data: x\n\n{\"x\"} ");
 	assert_scrubbed(&scrub, "c", "1");
 	assert_scrubbed(&scrub, "abcde abcdef", "1de 2");
 	scrub_fini(&scrub);
+}
+
+TEST(a_right_guess_is_held_back_no_longer_than_a_wrong_one)
+{
+	static const char *const guesses[] = { "is it ab", "is it ax", "is it xy" };
+
+	for (size_t i = 0; i < ARRAY_LEN(guesses); i++) {
+		AUTO_BUF struct buf out = { 0 };
+		struct scrub scrub = { 0 };
+
+		scrub_add(&scrub, "abcdef", "#");
+		scrub_feed(&scrub, guesses[i], strlen(guesses[i]), false, &out);
+		assert_string_equal(out.data, "is it ");
+		scrub_fini(&scrub);
+	}
 }
 
 TEST(an_echo_is_caught_across_websocket_fragments)
@@ -184,7 +200,8 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_value_goes_to_its_own_hosts_and_never_into_the_path),
 		cmocka_unit_test(each_form_of_an_echo_is_caught_at_every_border),
-		cmocka_unit_test(only_what_could_begin_an_echo_is_held_back),
+		cmocka_unit_test(only_an_unfinished_word_is_held_back),
+		cmocka_unit_test(a_right_guess_is_held_back_no_longer_than_a_wrong_one),
 		cmocka_unit_test(an_echo_is_caught_across_websocket_fragments),
 		cmocka_unit_test(a_stored_value_has_a_version_and_one_line),
 		cmocka_unit_test(an_endpoint_is_joined_as_its_provider_expects),
