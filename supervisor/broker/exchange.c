@@ -6,14 +6,16 @@
 
 #include <errno.h>
 #include <strings.h>
+#include <sys/param.h>
 
 #include "common/alloc.h"
 #include "common/text.h"
 
 #define MAX_INFERENCE_BODY (32 << 20)
-#define REJUDGE_BYTES \
-	(1 << 20) /* an upload of unknown length is judged as it doubles from here \
-		   */
+#define MAX_INFERENCE_BODIES (256 << 20) /* of all requests under way */
+
+/* An upload of unknown length is judged as it doubles from here. */
+#define REJUDGE_BYTES (1 << 20)
 
 /* A secret belongs in these, so only a canary counts there. */
 static const char *const login_fields[] = {
@@ -227,16 +229,33 @@ static bool send_head(struct link *link)
 	return true;
 }
 
+/* The broker's memory is outside the run's limit. */
+static bool reserve(struct link *link, uint64_t size)
+{
+	uint64_t total = link->broker->reserved - link->exchange->reserved + size;
+
+	if (total > MAX_INFERENCE_BODIES)
+		return false;
+	link->broker->reserved = total;
+	link->exchange->reserved = size;
+	return true;
+}
+
 /* The model is named in the body, which must therefore be whole before any of it goes. */
 static bool set_model(struct link *link)
 {
 	struct exchange *exchange = link->exchange;
+	uint64_t size = MAX(exchange->held.len, exchange->upload.length);
 	struct buf body = { 0 };
 	struct err err;
 
-	if (exchange->held.len > MAX_INFERENCE_BODY || exchange->upload.length > MAX_INFERENCE_BODY)
+	if (size > MAX_INFERENCE_BODY)
 		return link_fail(link, 400, "the body for " INFERENCE_HOST " is over %d MB",
 				 MAX_INFERENCE_BODY >> 20);
+	if (!reserve(link, size))
+		return link_fail(link, 502,
+				 "the requests under way to " INFERENCE_HOST " are over %d MB",
+				 MAX_INFERENCE_BODIES >> 20);
 	if (exchange->upload.state != BODY_DONE)
 		return read_upload(link);
 	if (provider_rewrite_body(&link->broker->provider, buf_text(&exchange->held),
@@ -324,6 +343,7 @@ void exchange_end(struct link *link)
 
 	if (!exchange)
 		return;
+	link->broker->reserved -= exchange->reserved;
 	reply_fini(exchange);
 	leak_stream_free(exchange->scanner);
 	http_head_fini(&exchange->request);

@@ -15,7 +15,8 @@ struct exchange {
 	bool closes; /* the client's connection ends with it */
 
 	struct body upload;
-	struct buf held; /* of the request's body: scanned, not yet sent */
+	struct buf held;   /* of the request's body: scanned, not yet sent */
+	uint64_t reserved; /* its share of the broker's */
 	bool uploaded;
 	uint64_t read;
 	uint64_t judged; /* how much of the request the supervisor has heard of */

@@ -181,6 +181,9 @@ bool link_ask(struct link *link, struct message question, step_fn *allowed)
 
 bool link_ask_connect(struct link *link, step_fn *allowed)
 {
+	/* On another port the policy would take it for an ordinary host, with every route open. */
+	if (link_is_inference(link) && link->place.port != 80 && link->place.port != 443)
+		return link_fail(link, 403, INFERENCE_HOST " has only the ports 80 and 443");
 	stream_close(&link->upstream);
 	report_traffic(link);
 	return link_ask(

@@ -46,7 +46,8 @@ struct broker {
 	int *rule_fds;
 	size_t rule_count;
 	struct pipe pipes[BROKER_PIPES];
-	struct map links; /* by id */
+	struct map links;  /* by id */
+	uint64_t reserved; /* for the bodies of inference requests, which are held whole */
 	bool finishing;
 };
 
