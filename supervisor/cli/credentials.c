@@ -11,6 +11,8 @@
 #include "supervisor/cli/verbs.h"
 #include "supervisor/run/dirs.h"
 
+#define TERMINAL_LINE_BYTES 4095 /* the kernel drops what is typed beyond this */
+
 struct credentials_options {
 	bool json;
 };
@@ -23,7 +25,7 @@ static const struct option_spec specs[] = {
 
 static int read_typed_line(const struct termios *modes, struct buf *value)
 {
-	for (char c; value->len <= CREDENTIAL_MAX_BYTES;) {
+	for (char c; value->len < TERMINAL_LINE_BYTES;) {
 		ssize_t len = read(STDIN_FILENO, &c, 1);
 
 		if (len <= 0 || c == '\n')
@@ -32,7 +34,7 @@ static int read_typed_line(const struct termios *modes, struct buf *value)
 			return -ECANCELED;
 		buf_add_char(value, c);
 	}
-	return -EFBIG;
+	return -EMSGSIZE;
 }
 
 /* Ctrl-C ends the line instead of the process, so that the echo always comes back. */
@@ -63,6 +65,8 @@ static int set(const char *config_dir, const char *name, struct err *err)
 	rc = tcgetattr(STDIN_FILENO, &modes) == 0 ?
 		     read_unseen(&modes, name, &value) :
 		     io_read_all(STDIN_FILENO, 2 * (size_t)CREDENTIAL_MAX_BYTES, &value);
+	if (rc == -EMSGSIZE)
+		return err_set(err, EMSGSIZE, "the value is too long for a terminal: pipe it in");
 	if (rc < 0)
 		return err_sys(err, -rc, "read the value");
 	rc = credential_tidy(&value, err);
