@@ -100,12 +100,36 @@ int url_normalise(const char *target, struct buf *out, struct err *err)
 	return 0;
 }
 
-bool url_hides_dots(const char *target)
+static void add_decoded_twice(struct buf *out, const char *target)
 {
-	AUTO_BUF struct buf once = { 0 }, twice = { 0 };
+	AUTO_BUF struct buf once = { 0 };
 
 	url_add_decoded(&once, target, strcspn(target, "?"));
-	url_add_decoded(&twice, buf_text(&once), once.len);
+	url_add_decoded(out, buf_text(&once), once.len);
+}
+
+void url_add_lax_path(struct buf *out, const char *target)
+{
+	AUTO_BUF struct buf decoded = { 0 };
+	size_t len_before = out->len;
+
+	add_decoded_twice(&decoded, target);
+	for (const char *at = buf_text(&decoded); *at; at += strcspn(at, "/\\")) {
+		at += strspn(at, "/\\");
+
+		size_t len = strcspn(at, "/\\;");
+		if (len > 1 || (len && *at != '.'))
+			buf_printf(out, "/%.*s", (int)len, at);
+	}
+	if (out->len == len_before)
+		buf_add_char(out, '/');
+}
+
+bool url_hides_dots(const char *target)
+{
+	AUTO_BUF struct buf twice = { 0 };
+
+	add_decoded_twice(&twice, target);
 	for (size_t i = 1; i + 2 <= twice.len; i++) {
 		const char *at = twice.data + i;
 

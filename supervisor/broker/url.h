@@ -40,6 +40,9 @@ int url_normalise(const char *target, struct buf *out, struct err *err);
 /* Whether a server might find ".." in a normalised path, as in "..%2f", "..\" or "..;". */
 bool url_hides_dots(const char *target);
 
+/* Adds the path as the laxest server reads it: decoded, with "\" for "/", no "//" and no ";x". */
+void url_add_lax_path(struct buf *out, const char *target);
+
 void url_add_encoded(struct buf *out, const char *text);
 void url_add_decoded(struct buf *out, const char *text, size_t len);
 

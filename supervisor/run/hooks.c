@@ -57,13 +57,15 @@ static int grant(void *context, enum answer_kind kind, const char *target, struc
 						     .allowed = true,
 						     .decided_by = decider_name(DECIDED_BY_HUMAN),
 						     .detail = answer_kind_name(kind) });
+	if (kind == ANSWER_HOST)
+		network_review(run->network);
 	return 0;
 }
 
 static int reload(void *context, struct err *err)
 {
 	struct run *run = context;
-	int rc = setup_reload(&run->setup, err);
+	int rc = setup_reload(&run->setup, run->network, err);
 
 	if (rc == 0)
 		network_reload(run->network);

@@ -1,7 +1,8 @@
 #include "supervisor/run/network.h"
 
+#include <errno.h>
+
 #include "common/alloc.h"
-#include "common/say.h"
 #include "supervisor/run/network_pins.h"
 #include "supervisor/run/network_state.h"
 
@@ -48,13 +49,20 @@ const struct network_needs *network_needs(const struct network *network)
 	return &network->needs;
 }
 
+/* Programs read their authorities as they start, and making one for every run would slow it. */
+int network_check_reload(const struct network *network, const struct policy *fresh, struct err *err)
+{
+	if (network->authority || !needs_authority(network, fresh))
+		return 0;
+	return err_set(err, EPERM,
+		       "this run started with no inspected host, so its programs trust no CA of "
+		       "ppsup's: restart it to add 'http:' rules");
+}
+
 void network_reload(struct network *network)
 {
-	if (!network->authority && needs_authority(network))
-		say("this run started without 'http:' rules, so its programs trust no CA of ppsup's "
-		    "and HTTPS to such hosts will fail until it is restarted");
 	process_read_rules(network);
-	connections_review(network);
+	network_review(network);
 }
 
 void network_free(struct network *network)

@@ -81,7 +81,14 @@ bool network_leads_to_broker(const struct network *network, const struct sockadd
 int network_connect(struct network *network, int socket_fd, const struct sockaddr_storage *address,
 		    struct actor *actor);
 
-/* The policy's hosts or the pattern rules have changed. */
+/* Fails if the run could not work under the hosts of `fresh`. */
+int network_check_reload(const struct network *network, const struct policy *fresh,
+			 struct err *err);
+
+/* The policy's hosts have changed: holds open connections and waiting questions to them. */
+void network_review(struct network *network);
+
+/* The same, when the pattern rules may have changed too. */
 void network_reload(struct network *network);
 
 /* Stops the broker and logs what it still had to report. Accepts NULL. */

@@ -39,6 +39,13 @@ void connection_log_traffic(struct connection *connection)
 	connection->bytes_out = connection->bytes_in = 0;
 }
 
+void connection_forget_request(struct connection *connection)
+{
+	free(connection->method);
+	free(connection->path);
+	connection->method = connection->path = NULL;
+}
+
 static bool serve_fault(struct connection *connection, const struct message *message)
 {
 	bool refused = message->head.type == MSG_REFUSED;
@@ -70,6 +77,7 @@ static void connection_free(void *memory)
 
 	verdict_abandon(connection);
 	connection_log_traffic(connection);
+	connection_forget_request(connection);
 	caller_free(connection->caller);
 	free(connection);
 }

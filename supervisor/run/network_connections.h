@@ -18,8 +18,10 @@ struct connection {
 	bool by_person;
 	enum host_standing standing; /* when it was allowed */
 	uint32_t grant;
+	union address granted_address; /* zero unless it needed a grant of its own */
 
-	bool made_requests;
+	char *method; /* of the last request to `place`, or NULL */
+	char *path;
 	uint64_t bytes_out;
 	uint64_t bytes_in;
 };
@@ -27,6 +29,7 @@ struct connection {
 /* Fills in who and where. */
 void connection_log(const struct connection *connection, struct audit_event event);
 void connection_log_traffic(struct connection *connection);
+void connection_forget_request(struct connection *connection);
 
 /* A client that retries must not fill the terminal. The log has every case. */
 void network_say_once(struct network *network, const char *line);

@@ -131,10 +131,8 @@ int needs_find_sources(struct network *network, struct err *err)
 	return rc < 0 ? err_wrap(err, rc, "the inference key") : 0;
 }
 
-bool needs_authority(const struct network *network)
+bool needs_authority(const struct network *network, const struct policy *policy)
 {
-	const struct policy *policy = network->config.policy;
-
 	for (size_t i = 0; i < policy->layer_count; i++)
 		for (size_t j = 0; j < policy->layers[i].host_count; j++)
 			if (policy->layers[i].hosts[j]->http_count)
@@ -186,7 +184,7 @@ static int provide_trust(struct network *network, const char *file_dir, struct e
 
 	find_trust_files(network);
 	int rc = read_trust_files(network, &extra, err);
-	if (rc == 0 && needs_authority(network))
+	if (rc == 0 && needs_authority(network, network->config.policy))
 		rc = process_prepare(network, err);
 	if (network->authority)
 		buf_add_text(&extra, network->authority);

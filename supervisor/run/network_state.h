@@ -96,7 +96,7 @@ struct network {
 /* network_needs.c: what the run is given. */
 int needs_find_sources(struct network *network, struct err *err);
 int needs_provide(struct network *network, const char *file_dir, struct err *err);
-bool needs_authority(const struct network *network);
+bool needs_authority(const struct network *network, const struct policy *policy);
 void needs_fini(struct network *network);
 
 /* network_doors.c: the listeners. */
@@ -123,7 +123,6 @@ bool connections_serve(struct network *network, const struct message *message);
 void connections_end(struct network *network);
 
 /* network_verdicts.c */
-void connections_review(struct network *network);
 void connections_stop_asking(struct network *network); /* once it is `finishing` */
 
 #endif

@@ -58,6 +58,24 @@ static struct host_ruling rule_on(const struct connection *connection, const str
 						     exes, method, path });
 }
 
+/* A grant covers a path as it is spelt, and a denial also as a server might read it. */
+static struct host_ruling rule_on_request(const struct connection *connection, const char *method,
+					  const char *path)
+{
+	const struct strv *exes = &connection->caller->exes;
+	AUTO_BUF struct buf lax = { 0 };
+
+	if (path)
+		url_add_lax_path(&lax, path);
+	if (path && !text_equal(path, lax.data)) {
+		struct host_ruling ruling = rule_on(connection, exes, method, lax.data);
+
+		if (ruling.standing == HOST_DENIED)
+			return ruling;
+	}
+	return rule_on(connection, exes, method, path);
+}
+
 static bool has_request_rules(const struct policy *policy, const struct place *place)
 {
 	for (size_t i = 0; i < policy->layer_count; i++) {
@@ -136,25 +154,28 @@ static void on_reply(void *context, const struct reply *reply)
 static void on_hashed(void *context);
 
 /*
- * Checks the pin of each program without which the policy would not allow the call. Those that
- * it can do without are set aside first, the most distant first.
+ * Checks the pin of each program without which the policy would not allow the call, or would look
+ * inside the connection. Those that it can do without are set aside first, the most distant first.
  */
 static int check_programs(struct connection *connection, const char *method, const char *path,
 			  struct err *err)
 {
 	struct network *network = connection->network;
 	const struct caller *caller = connection->caller;
+	const bool tunnelled = !method && !rule_on(connection, &caller->exes, NULL, NULL).inspect;
 	AUTO_STRV struct strv needed = { 0 };
 
 	for (size_t i = caller->exes.count; i-- > 0;) {
 		AUTO_STRV struct strv others = { 0 };
 
-		strv_add(&others,
-			 "/"); /* no program, but an empty list would mean an unknown one */
+		/* No program, but an empty list would mean an unknown one. */
+		strv_add(&others, "/");
 		strv_add_all(&others, &needed);
 		for (size_t j = 0; j < i; j++)
 			strv_add(&others, caller->exes.items[j]);
-		if (rule_on(connection, &others, method, path).standing == HOST_ALLOWED)
+
+		struct host_ruling without = rule_on(connection, &others, method, path);
+		if (without.standing == HOST_ALLOWED && !(tunnelled && without.inspect))
 			continue;
 		if (!network->pins)
 			network->pins = pins_new(&(struct pins_config){
@@ -172,10 +193,10 @@ static int check_programs(struct connection *connection, const char *method, con
 /* Returns false if it must be tried again once a program has been hashed. */
 static bool find_ruling(struct connection *connection, struct net_facts *net)
 {
-	AUTO_FREE char *path = net->url ? xstrndup(net->url, strcspn(net->url, "?")) : NULL;
+	const char *path = connection->path;
 	struct err err;
 
-	net->ruling = rule_on(connection, &connection->caller->exes, net->method, path);
+	net->ruling = rule_on_request(connection, net->method, path);
 	if (net->ruling.standing == HOST_ALLOWED) {
 		int rc = check_programs(connection, net->method, path, &err);
 
@@ -223,17 +244,21 @@ static void on_hashed(void *context)
 	}
 }
 
+static void start_over(struct connection *connection)
+{
+	judge_withdraw(connection->inquiry->hearing, false);
+	connection->inquiry->hearing = NULL;
+	pursue(connection);
+}
+
 void connections_stop_asking(struct network *network)
 {
 	for (const struct map_entry *entry = NULL;
 	     (entry = map_next(&network->connections, entry));) {
 		struct connection *connection = entry->value;
 
-		if (!connection->inquiry || !connection->inquiry->hearing)
-			continue;
-		judge_withdraw(connection->inquiry->hearing, false);
-		connection->inquiry->hearing = NULL;
-		pursue(connection);
+		if (connection->inquiry && connection->inquiry->hearing)
+			start_over(connection);
 	}
 }
 
@@ -271,6 +296,8 @@ bool verdict_on_connect(struct connection *connection, const struct message *mes
 	connection_log_traffic(connection);
 	connection->place = place;
 	connection->allowed = false;
+	connection->granted_address = (union address){ 0 };
+	connection_forget_request(connection);
 	begin_inquiry(connection, OP_CONNECT);
 	pursue(connection);
 	return true;
@@ -287,12 +314,14 @@ bool verdict_on_request(struct connection *connection, const struct message *mes
 		return false;
 
 	struct inquiry *inquiry = begin_inquiry(connection, OP_HTTP);
-	inquiry->call.net.method = keep_text(inquiry, message->text[0]);
+	connection_forget_request(connection);
+	connection->method = xstrdup(message->text[0]);
+	connection->path = xstrndup(message->text[1], strcspn(message->text[1], "?"));
+	inquiry->call.net.method = connection->method;
 	inquiry->call.net.url = keep_text(inquiry, message->text[1]);
 	inquiry->call.net.secret_rule = keep_text(inquiry, message->text[2]);
 	inquiry->call.net.canary = keep_text(inquiry, message->text[3]);
 	inquiry->call.net.bytes_out = message->head.bytes_out;
-	connection->made_requests = true;
 	pursue(connection);
 	return true;
 }
@@ -327,6 +356,7 @@ bool verdict_on_address(struct connection *connection, const struct message *mes
 	if (!connection->allowed || !address_parse(message->text[0], place->port, &address))
 		return false;
 	if (address_granted(connection, &address)) {
+		connection->granted_address = address;
 		send_verdict(connection, connection->grant, NULL);
 		return true;
 	}
@@ -352,27 +382,45 @@ void verdict_record_sent(const struct connection *connection, uint64_t bytes)
 	struct call call = call_for(connection, OP_CONNECT);
 
 	/* The filters have seen the size of each request already. */
-	if (!connection->allowed || connection->made_requests || !bytes)
+	if (!connection->allowed || connection->method || !bytes)
 		return;
 	call.net.bytes_out = bytes;
 	call.net.ruling = rule_on(connection, &connection->caller->exes, NULL, NULL);
 	judge_record(connection->network->config.judge, &call, true);
 }
 
-/* A tunnel is never judged again, so one that the new rules would not open is cut. */
-void connections_review(struct network *network)
+static bool is_still_allowed(const struct connection *connection)
+{
+	enum host_standing now =
+		rule_on_request(connection, connection->method, connection->path).standing;
+	const union address *address = &connection->granted_address;
+
+	if (address->any.sa_family && !address_granted(connection, address))
+		return false;
+	return (now == HOST_ALLOWED || now == connection->standing) &&
+	       !(grant_for(connection) & ~connection->grant);
+}
+
+/* The question may be moot now, and even if it is not, the rule that it points to has gone. */
+static void review_question(struct connection *connection)
+{
+	struct net_facts *net = &connection->inquiry->call.net;
+	enum host_standing before = net->ruling.standing;
+
+	if (!find_ruling(connection, net) || net->ruling.standing != before)
+		start_over(connection);
+}
+
+/* A tunnel or a WebSocket is never judged again, so one that could not be opened now is cut. */
+void network_review(struct network *network)
 {
 	for (const struct map_entry *entry = NULL;
 	     (entry = map_next(&network->connections, entry));) {
-		const struct connection *connection = entry->value;
+		struct connection *connection = entry->value;
 
-		if (!connection->allowed)
-			continue;
-
-		enum host_standing now =
-			rule_on(connection, &connection->caller->exes, NULL, NULL).standing;
-		if ((now == HOST_ALLOWED || now == connection->standing) &&
-		    !(grant_for(connection) & ~connection->grant))
+		if (connection->inquiry && connection->inquiry->hearing)
+			review_question(connection);
+		if (!connection->allowed || is_still_allowed(connection))
 			continue;
 		connection_log(connection,
 			       (struct audit_event){ .op = "connect",

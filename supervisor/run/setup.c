@@ -9,6 +9,7 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "supervisor/run/git.h"
+#include "supervisor/run/network.h"
 
 static int find_workspace(struct setup *setup, struct err *err)
 {
@@ -108,7 +109,7 @@ int setup_init(struct setup *setup, const struct setup_options *options, const c
 	return 0;
 }
 
-int setup_reload(struct setup *setup, struct err *err)
+int setup_reload(struct setup *setup, const struct network *network, struct err *err)
 {
 	const struct strv *rule_files = &setup->options->rule_files;
 	struct patterns *trial = NULL;
@@ -120,6 +121,8 @@ int setup_reload(struct setup *setup, struct err *err)
 		return rc;
 	patterns_free(trial);
 	rc = compose(setup, &fresh, err);
+	if (rc == 0 && (rc = network_check_reload(network, fresh, err)) < 0)
+		policy_free(fresh);
 	if (rc == 0)
 		rc = policy_reload(setup->policy, fresh, err);
 	return rc < 0 ? rc : patterns_reload(setup->patterns, rule_files, err);

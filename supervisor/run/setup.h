@@ -8,6 +8,8 @@
 #include "supervisor/run/dirs.h"
 #include "supervisor/view/plan.h"
 
+struct network;
+
 struct setup_options {
 	struct policy_options policy;
 	struct strv rule_files;
@@ -37,7 +39,7 @@ int setup_init(struct setup *setup, const struct setup_options *options, const c
 	       bool learning, struct err *err);
 
 /* Reads the policy and the pattern rules again. After a failure the old ones stay. */
-int setup_reload(struct setup *setup, struct err *err);
+int setup_reload(struct setup *setup, const struct network *network, struct err *err);
 
 void setup_fini(struct setup *setup);
 

@@ -44,19 +44,30 @@ def test_a_value_reaches_its_own_host_and_no_other(box, site):
     assert_never_stored(box)
 
 
-def test_echoes_come_back_as_the_placeholder(user_box, site):
+def test_echoes_come_back_as_the_placeholder(box, site):
     web = site.serve(tls=True)
     urls = " ".join(f'"{web.url(f"/{path}?key=$TOKEN")}"'
                     for path in ("echo", "drip", "gzip", "deflate", "opaque"))
-    result = user_box.sh(f"curl -sSi --compressed {AUTH} {urls}; "
-                         f"curl -sS --http1.0 -u me:$TOKEN {web.url('/echo')}",
-                         *holding(user_box, site, web), env=ENV)
+    result = box.sh(f"curl -sSi --compressed {AUTH} {urls}; "
+                    f"curl -sS --http1.0 -u me:$TOKEN {web.url('/echo')}",
+                    *holding(box, site, web), env=ENV)
     assert "made-up" not in result.stdout + result.stderr
     assert result.stdout.count(f'"Authorization": "Bearer {PLACEHOLDER}"') == 5
     assert result.stdout.count(f"?key={PLACEHOLDER}") == 5
     assert f"X-Echo: Bearer {PLACEHOLDER}" in result.stdout
     assert "its encoding could hide a credential" in result.stdout
     assert basic(f"me:{PLACEHOLDER}") in result.stdout
+
+
+def test_one_login_may_hold_two_values_and_gives_neither_back(user_box, site):
+    web = site.serve(tls=True)
+    both = ("credentials: [{env: NAME, from: 'env:WHO', hosts: [api.test]}, "
+            "{env: TOKEN, from: 'env:REAL', hosts: [api.test]}]\n")
+    result = user_box.sh(f"curl -sS -u $NAME:$TOKEN {web.url('/echo')}", *site.allowing(web),
+                         *rules(user_box, both), env={**ENV, "WHO": "made-up-name"})
+    assert web.seen[0]["headers"]["Authorization"] == basic(f"made-up-name:{VALUE}")
+    assert json.loads(result.stdout)["Authorization"] == \
+        basic(f"ppsup-NAME-placeholder:{PLACEHOLDER}")
 
 
 def test_a_websocket_gets_the_value_and_gives_none_back(user_box, site):
@@ -78,19 +89,19 @@ print(replies.read()[2:])
     assert web.seen[0]["headers"]["Authorization"] == VALUE
 
 
-def test_git_pushes_with_a_token_that_changes(user_box, site, tmp_path):
+def test_git_pushes_with_a_token_that_changes(box, site, tmp_path):
     web = site.serve(tls=True)
     web.root, web.login = tmp_path, f"me:{VALUE}"
     subprocess.run(["git", "init", "-q", "--bare", tmp_path / "r.git"], check=True)
-    token = user_box.write(user_box.outside / "token", VALUE + "\n", 0o600)
-    assert user_box.bare("sh", "-c", "git init -q && git -c user.name=a -c user.email=a@a.test "
-                         "commit -q --allow-empty -m one").returncode == 0
+    token = box.write(box.outside / "token", VALUE + "\n", 0o600)
+    assert box.bare("sh", "-c", "git init -q && git -c user.name=a -c user.email=a@a.test "
+                    "commit -q --allow-empty -m one").returncode == 0
     url = web.url("/r.git", name="me:$TOKEN@api.test")
-    child = user_box.start(f"for b in one two three; do git push -q {url} HEAD:refs/heads/$b; "
-                           "echo $?; read; done", *holding(user_box, site, web, f"file:{token}"))
+    child = box.start(f"for b in one two three; do git push -q {url} HEAD:refs/heads/$b; "
+                      "echo $?; read; done", *holding(box, site, web, f"file:{token}"))
     assert child.stdout.readline() == "0\n"
     web.login = "me:second"
-    user_box.write(user_box.outside / "draft", "second\n").rename(token)
+    box.write(box.outside / "draft", "second\n").rename(token)
     resume(child)
     assert child.stdout.readline() == "0\n"
     token.unlink()
@@ -114,14 +125,14 @@ def memory_holds(pid, needle):
     return False
 
 
-def test_only_the_broker_has_the_value_in_memory(user_box, site):
+def test_only_the_broker_has_the_value_in_memory(box, site):
     if os.geteuid() != 0:
         pytest.skip("the tests are not running as root")
-    if b"__asan_init" in user_box.program.read_bytes():
+    if b"__asan_init" in box.program.read_bytes():
         pytest.skip("AddressSanitizer keeps a copy of the environment")
     web = site.serve(tls=True)
-    child = user_box.start(f"echo $(curl -s {AUTH} {web.url('/echo')}); read",
-                           *holding(user_box, site, web), env=ENV)
+    child = box.start(f"echo $(curl -s {AUTH} {web.url('/echo')}); read",
+                      *holding(box, site, web), env=ENV)
     assert PLACEHOLDER in child.stdout.readline()
     processes = list(descendants(child.pid))
     assert len(processes) >= 3
@@ -136,40 +147,41 @@ def test_ssh_still_reaches_a_host_that_has_a_credential(user_box, site):
     assert "remote software version Greeter" in result.stderr
 
 
-def test_a_source_must_be_there_sound_and_out_of_reach(user_box, site):
+def test_a_source_must_be_there_sound_and_out_of_reach(box, site):
     web = site.serve(tls=True)
-    readable = user_box.write("token", VALUE)
-    two_lines = user_box.write(user_box.outside / "token", f"{VALUE}\n{VALUE}\n")
+    readable = box.write("token", VALUE)
+    two_lines = box.write(box.outside / "token", f"{VALUE}\n{VALUE}\n")
     for source, message in [("env:REAL", "REAL is not set"), ("store:api", "credentials set api"),
                             (f"file:{readable}", "could read"), (f"file:{two_lines}", "second")]:
-        result = user_box.sh("echo ran", *holding(user_box, site, web, source))
+        result = box.sh("echo ran", *holding(box, site, web, source))
         assert (result.returncode, result.stdout) == (125, "")
         assert message in result.stderr and VALUE not in result.stderr
-    optional = user_box.sh(f"echo ${{TOKEN-unset}}; curl -sS {web.url()}",
-                           *holding(user_box, site, web, more=", optional: true"))
+    optional = box.sh(f"echo ${{TOKEN-unset}}; curl -sS {web.url()}",
+                      *holding(box, site, web, more=", optional: true"))
     assert optional.stdout == "unset\nhello\n", optional.stderr
 
 
-def test_the_store_keeps_values_private(user_box, site):
-    assert user_box.ppsup("credentials", "set", "api", input=VALUE + "\n").returncode == 0
-    assert (user_box.config / "credentials/api").stat().st_mode & 0o777 == 0o600
+def test_the_store_keeps_values_private(box, site):
+    assert box.ppsup("credentials", "set", "api", input=VALUE + "\n").returncode == 0
+    assert (box.config / "credentials/api").stat().st_mode & 0o777 == 0o600
     for arguments, text in [(["api", VALUE], ""), (["../x"], "x"), (["api"], "\n")]:
-        refused = user_box.ppsup("credentials", "set", *arguments, input=text)
+        refused = box.ppsup("credentials", "set", *arguments, input=text)
         assert refused.returncode == 125 and VALUE not in refused.stderr
-    assert user_box.ppsup("credentials", "list").stdout == "api\n"
-    assert user_box.json("credentials", "list", "--json") == [{"name": "api"}]
+    assert box.ppsup("credentials", "list").stdout == "api\n"
+    assert box.json("credentials", "list", "--json") == [{"name": "api"}]
 
     web = site.serve(tls=True)
-    result = user_box.sh(f"curl -s {AUTH} {web.url()}; cat {user_box.config}/credentials/api",
-                         *holding(user_box, site, web, "store:api"))
+    result = box.sh(f"curl -s {AUTH} {web.url()}; cat {box.config}/credentials/api",
+                    *holding(box, site, web, "store:api"))
     assert result.stdout == "hello\n"
     assert web.seen[0]["headers"]["Authorization"] == f"Bearer {VALUE}"
 
-    assert [user_box.ppsup("credentials", "remove", "api").returncode for _ in "ab"] == [0, 125]
-    assert user_box.ppsup("credentials", "list").stdout == ""
+    assert [box.ppsup("credentials", "remove", "api").returncode for _ in "ab"] == [0, 125]
+    assert box.ppsup("credentials", "list").stdout == ""
 
 
-@pytest.mark.parametrize("last_key, stored", [(b"\n", "api\n"), (b"\x03", "")])
+@pytest.mark.parametrize("last_key, stored", [
+    (b"\n", "api\n"), (b"\x03", ""), (b"x" * 5000 + b"\n", "")], ids=["enter", "ctrl-c", "cut"])
 def test_a_typed_value_is_not_shown(user_box, last_key, stored):
     master, slave = pty.openpty()
     with open(master, "r+b", buffering=0) as keyboard, open(slave) as terminal:
@@ -182,10 +194,10 @@ def test_a_typed_value_is_not_shown(user_box, last_key, stored):
     assert user_box.ppsup("credentials", "list").stdout == stored
 
 
-def test_a_secret_in_a_body_is_stopped_before_it_leaves(user_box, site):
+def test_a_secret_in_a_body_is_stopped_before_it_leaves(box, site):
     web = site.serve(tls=True)
     secret = "gh" + "p_" + "aB3dE6gH9jK2" * 3
-    result = python(user_box, f"""
+    result = python(box, f"""
 import urllib.error, urllib.request
 for tail in "plain", "{secret[::-1]}"[::-1]:
     try:
@@ -193,7 +205,7 @@ for tail in "plain", "{secret[::-1]}"[::-1]:
         print(urllib.request.urlopen("{web.url()}", body).status)
     except urllib.error.HTTPError as refusal:
         print(refusal.status)
-""", *site.flags, *inspected(user_box, web))
+""", *site.flags, *inspected(box, web))
     assert result.stdout == "200\n403\n", result.stderr
     assert not any(secret.encode() in request["body"] for request in web.seen)
 
@@ -241,3 +253,40 @@ def test_inference_gets_the_key_and_model_on_known_routes(user_box, site, provid
         assert json.loads(request["body"]) == {"model": "m", "prompt": "hi " * 20_000}
         assert "mine" not in str(request["headers"])
     assert_never_stored(user_box)
+
+
+def inference(box, server, more=""):
+    return rules(box, "inference: {provider: openai, model: m, key: 'env:REAL', "
+                 f"endpoint: '{server.url('/v1')}'}}\n{more}")
+
+
+def test_another_port_of_inference_does_not_open_other_routes(user_box, site):
+    web = site.serve(tls=True)
+    result = user_box.sh("curl -s http://inference.local:8080/v1/files "
+                         "http://inference.local/v1/models", "--allow-host", "**:8080",
+                         *site.flags, *inference(user_box, web), env=ENV)
+    assert "only the ports 80 and 443" in result.stdout
+    assert [request["path"] for request in web.seen] == ["/v1/models"]
+
+
+def test_the_bodies_held_for_inference_are_bounded_together(user_box, site):
+    """The threshold is raised, or the volume alone would be a question."""
+    web = site.serve(tls=True)
+    result = python(user_box, """
+import socket
+def announce(length, body=b""):
+    peer = socket.create_connection(("inference.local", 80))
+    peer.sendall(b"POST /v1/responses HTTP/1.1\\r\\nHost: inference.local\\r\\n"
+                 b"Expect: 100-continue\\r\\nContent-Length: %d\\r\\n\\r\\n%s" % (length, body))
+    replies = peer.makefile("rb")
+    assert b"100" in replies.readline() and replies.readline()
+    return peer, replies
+waiting = [announce(32 << 20) for _ in range(8)]
+print(announce(2, b"{}")[1].readline().split()[1])
+peer, replies = waiting.pop()
+peer.close(), replies.close()
+while (status := announce(2, b"{}")[1].readline().split()[1]) == b"502":
+    pass
+print(status)
+""", *site.flags, *inference(user_box, web, "verdicts: {queue_at: 7}\n"), env=ENV)
+    assert result.stdout == "b'502'\nb'200'\n", result.stderr

@@ -34,6 +34,11 @@ def raw(box, flags, *pieces):
     return python(box, RAW, *flags, input=repr([piece.encode() for piece in pieces])).stdout
 
 
+def reload(box, text):
+    rules(box, text)
+    return box.ppsup("reload", "last")
+
+
 def brokers(supervisor):
     children = Path(f"/proc/{supervisor.pid}/task/{supervisor.pid}/children").read_text().split()
     return [int(pid) for pid in children
@@ -56,24 +61,83 @@ def test_only_a_granted_host_is_reached(box, site, how):
     assert box.events(op="connect", target=f"api.test:{secure.port}", verdict="allow")
 
 
-def test_names_match_by_whole_labels_and_port(user_box, site):
+def test_names_match_by_whole_labels_and_port(box, site):
     web, elsewhere = site.serve(), site.serve()
     urls = [web.url(name=name) for name in ("A.B.api.test.", "api.test", "evil-api.test")]
-    result = user_box.sh("curl -s -w '=%{http_code}\n' " + " ".join(urls) + " " +
-                         elsewhere.url(name="a.b.api.test") + " | grep ^=",
-                         *site.allowing(web, "**.api.test"))
+    result = box.sh("curl -s -w '=%{http_code}\n' " + " ".join(urls) + " " +
+                    elsewhere.url(name="a.b.api.test") + " | grep ^=",
+                    *site.allowing(web, "**.api.test"))
     assert result.stdout.split() == ["=200", "=403", "=403", "=403"]
     assert web.seen[0]["headers"]["Host"] == f"a.b.api.test:{web.port}"
 
 
-def test_an_unlisted_host_is_one_question_and_is_not_dialled_meanwhile(user_box, site):
+def test_an_unlisted_host_is_one_question_and_is_not_dialled_meanwhile(box, site):
     web = site.serve()
-    child = user_box.start(f"curl -sS {web.url()} {web.url()}", *site.flags)
-    question = user_box.question()
+    child = box.start(f"curl -sS {web.url()} {web.url()}", *site.flags)
+    question = box.question()
     assert (question["target"], question["exe"]) == (f"api.test:{web.port}", "/usr/bin/curl")
     assert web.connections == 0
-    user_box.answer("approve")
+    box.answer("approve")
     assert finish(child).stdout == "hello\nhello\n"
+
+
+@pytest.mark.parametrize("scope", ["once", "run", "always"])
+@pytest.mark.parametrize("verb, said, opposite, otherwise", [
+    ("approve", "hello\n", "deny", "no\n"), ("deny", "no\n", "approve", "hello\n")])
+def test_an_answer_about_a_host_lasts_for_its_scope(box, site, scope, verb, said, opposite,
+                                                    otherwise):
+    web = site.serve(tls=True)
+    fetch = f"curl -s {web.url()} || echo no; "
+
+    def outcome(child, asks):
+        if asks:
+            box.answer(opposite)
+        return child.stdout.readline()
+
+    child = box.start(fetch * 2, *site.flags)
+    box.answer(verb, "--scope", scope)
+    assert child.stdout.readline() == said
+    assert outcome(child, scope == "once") == (otherwise if scope == "once" else said)
+    finish(child)
+    later = box.start(fetch, *site.flags)
+    assert outcome(later, scope != "always") == (said if scope == "always" else otherwise)
+    assert web.connections == len(web.seen)
+
+
+def test_an_answer_covers_its_own_host_and_port(user_box, site):
+    web, elsewhere = site.serve(), site.serve()
+    child = user_box.start(f"curl -sf {web.url()} {elsewhere.url()} {web.url(name='other.test')}",
+                           *site.flags)
+    user_box.answer("approve", "--scope", "run")
+    assert [user_box.answer("deny")["target"] for _ in range(2)] == [
+        f"api.test:{elsewhere.port}", f"other.test:{web.port}"]
+    assert finish(child).stdout == "hello\n"
+
+
+def test_a_grant_settles_a_waiting_question_and_outlasts_a_reload(box, site):
+    web = site.serve(tls=True)
+    child = box.start(f"curl -s {web.url()}; read; curl -s {web.url()} "
+                      f"{web.url(name='other.test')}", *site.flags)
+    box.question()
+    assert box.ppsup("grant", "last", "--allow-host", f"api.test:{web.port}").returncode == 0
+    assert not box.pending()
+    assert child.stdout.readline() == "hello\n"
+    assert box.ppsup("reload", "last").returncode == 0
+    resume(child)
+    assert box.answer("deny")["target"] == f"other.test:{web.port}"
+    assert finish(child).stdout == "hello\n"
+
+
+def test_a_reload_that_denies_a_host_leaves_no_question_to_approve(user_box, site):
+    web = site.serve(tls=True)
+    child = user_box.start(f"curl -s {web.url()} || echo no", *site.flags, *rules(user_box, ""))
+    question = user_box.question()
+    assert reload(user_box, "network: [{host: other.test}]\n").returncode == 0
+    assert user_box.question()["id"] == question["id"]
+    denial = f"network: [{{host: api.test, ports: [{web.port}], deny: true}}]\n"
+    assert reload(user_box, denial).returncode == 0
+    assert user_box.ppsup("approve", question["id"]).returncode != 0
+    assert (finish(child).stdout, web.connections) == ("no\n", 0)
 
 
 def test_a_question_goes_when_its_client_does(user_box, site):
@@ -100,20 +164,20 @@ def test_node_ignores_the_proxy_and_gets_through(user_box, site):
         assert result.stdout == "hello\n\n", result.stderr
 
 
-def test_a_client_that_reads_only_the_systems_bundle_trusts_the_run(user_box, site):
+def test_a_client_that_reads_only_the_systems_bundle_trusts_the_run(box, site):
     web = site.serve(tls=True)
-    result = user_box.sh(f"env -i /usr/bin/curl -sS {web.url()}", *site.flags,
-                         *inspected(user_box, web))
+    result = box.sh(f"env -i /usr/bin/curl -sS {web.url()}", *site.flags,
+                    *inspected(box, web))
     assert result.stdout == "hello\n", result.stderr
 
 
-def test_ssh_hears_a_server_that_speaks_first(user_box, site):
+def test_ssh_hears_a_server_that_speaks_first(box, site):
     sshd = site.serve(Greeter)
-    result = user_box.sh(f"ssh -v -F none -o BatchMode=yes -p {sshd.port} me@api.test",
-                         *site.allowing(sshd))
+    result = box.sh(f"ssh -v -F none -o BatchMode=yes -p {sshd.port} me@api.test",
+                    *site.allowing(sshd))
     assert "remote software version Greeter" in result.stderr
     assert wait_for(lambda: sshd.seen)[0].startswith(b"SSH-2.0-OpenSSH")
-    assert user_box.events(op="connect", target=f"api.test:{sshd.port}", exe="/usr/bin/ssh")
+    assert box.events(op="connect", target=f"api.test:{sshd.port}", exe="/usr/bin/ssh")
 
 
 def test_any_tcp_socket_gets_a_tunnel_with_half_close(user_box, site):
@@ -143,14 +207,14 @@ def test_what_a_run_sent_as_it_ended_is_delivered(user_box, site):
     assert wait_for(lambda: sink.seen) == [b"last words\n"]
 
 
-def test_an_allowed_name_does_not_open_the_loopback(user_box, site):
+def test_an_allowed_name_does_not_open_the_loopback(box, site):
     web = site.serve()
     script = f"curl -s --noproxy '' {web.url(name='localhost')}"
-    refused = user_box.sh(script, "--allow-host", f"**:{web.port}")
+    refused = box.sh(script, "--allow-host", f"**:{web.port}")
     assert "loopback address" in refused.stdout and "loopback address" in refused.stderr
     assert web.connections == 0
-    granted = user_box.sh(script, "--allow-host", f"**:{web.port}",
-                          "--allow-host", f"127.0.0.1:{web.port}")
+    granted = box.sh(script, "--allow-host", f"**:{web.port}",
+                     "--allow-host", f"127.0.0.1:{web.port}")
     assert granted.stdout == "hello\n"
 
 
@@ -192,17 +256,29 @@ print(run.communicate("\\n")[0])
     assert "127.0.0.9 is a loopback address" in result.stdout
 
 
-def test_a_rule_for_a_program_covers_its_children_until_it_changes(user_box, site):
+def test_a_rule_for_a_program_covers_its_children_until_it_changes(box, site):
     web = site.serve()
-    tool = user_box.write("tool", Path("/usr/bin/timeout").read_bytes(), 0o755)
+    tool = box.write("tool", Path("/usr/bin/timeout").read_bytes(), 0o755)
     flags = site.flags + rules(
-        user_box, f"network: [{{host: api.test, ports: [{web.port}], binaries: [{tool}]}}]\n")
+        box, f"network: [{{host: api.test, ports: [{web.port}], binaries: [{tool}]}}]\n")
     script = f"./tool 60 curl -sf {web.url()} || echo no; curl -sf {web.url()} || echo no"
-    assert user_box.sh(script, *flags).stdout == "hello\nno\n"
+    assert box.sh(script, *flags).stdout == "hello\nno\n"
     tool.write_bytes(tool.read_bytes() + b"\0")
-    changed = user_box.sh(script, *flags)
+    changed = box.sh(script, *flags)
     assert changed.stdout == "no\nno\n"
     assert "has changed since it was first used" in changed.stderr
+
+
+def test_a_changed_program_gets_no_tunnel_past_the_rule_for_all(user_box, site):
+    web = site.serve(tls=True)
+    tool = user_box.write("tool", Path("/usr/bin/timeout").read_bytes(), 0o755)
+    host = f"host: api.test, ports: [{web.port}]"
+    flags = site.flags + rules(user_box, f"network: [{{{host}, binaries: [{tool}]}}, "
+                               f"{{{host}, http: [{{methods: [GET]}}]}}]\n")
+    script = f"./tool 60 curl -sf -X PUT {web.url()} || echo no; curl -sf {web.url()}"
+    assert user_box.sh(script, *flags).stdout == "hello\nhello\n"
+    tool.write_bytes(tool.read_bytes() + b"\0")
+    assert user_box.sh(script, *flags).stdout == "no\nhello\n"
 
 
 def test_every_request_of_a_connection_is_judged_as_it_is_sent(box, site):
@@ -236,6 +312,17 @@ def test_a_denial_can_name_requests(user_box, site):
     assert (result.stdout, len(web.seen)) == ("200 403 400 ", 1), result.stderr
 
 
+def test_a_denied_path_stays_denied_however_it_is_spelt(user_box, site):
+    web = site.serve(tls=True)
+    rule = f"{{host: api.test, ports: [{web.port}], deny: true, http: [{{paths: [/admin/keys]}}]}}"
+    paths = ["/admin/keys", "//admin//keys", "/admin%2fkeys", "/admin;x/keys/", "/admin//a%2fb"]
+    result = user_box.sh("curl -s -w '=%{http_code}\n' " +
+                         " ".join(f"'{web.url(path)}'" for path in paths) + " | grep ^=",
+                         *site.allowing(web), *rules(user_box, f"network: [{rule}]\n"))
+    assert result.stdout.split() == ["=403"] * 4 + ["=200"], result.stderr
+    assert [request["path"] for request in web.seen] == paths[-1:]
+
+
 def test_a_host_with_request_rules_takes_nothing_but_http(user_box, site):
     sink = site.serve(Reverser)
     reply = raw(user_box, site.flags + inspected(user_box, sink, "{methods: [GET]}"),
@@ -243,21 +330,21 @@ def test_a_host_with_request_rules_takes_nothing_but_http(user_box, site):
     assert reply.startswith("HTTP/1.1 400") and not any(sink.seen)
 
 
-def test_tls_must_name_the_host_that_was_allowed(user_box, site):
+def test_tls_must_name_the_host_that_was_allowed(box, site):
     web = site.serve(tls=True)
-    result = user_box.sh(f"curl -sS --connect-to ::api.test: {web.url()} "
-                         f"{web.url(name='other.test')}", *site.allowing(web))
+    result = box.sh(f"curl -sS --connect-to ::api.test: {web.url()} "
+                    f"{web.url(name='other.test')}", *site.allowing(web))
     assert result.stdout == "hello\n" and len(web.seen) == 1
     assert "TLS names another host, other.test" in result.stderr
 
 
-def test_the_servers_certificate_is_verified_whatever_the_client_wants(user_box, site):
+def test_the_servers_certificate_is_verified_whatever_the_client_wants(box, site):
     web = site.serve(tls=True)
-    unknown = user_box.sh(f"curl -sk {web.url()}", *site.pins, *inspected(user_box, web))
+    unknown = box.sh(f"curl -sk {web.url()}", *site.pins, *inspected(box, web))
     assert "TLS with api.test failed" in unknown.stdout
-    misnamed = user_box.sh(
+    misnamed = box.sh(
         f"curl -sk {web.url(name='wrong.test')}", *site.flags, "--resolve", "wrong.test=127.0.0.1",
-        *rules(user_box, f"network: [{{host: wrong.test, ports: [{web.port}], http: [{{}}]}}]\n"))
+        *rules(box, f"network: [{{host: wrong.test, ports: [{web.port}], http: [{{}}]}}]\n"))
     assert "mismatch" in misnamed.stdout
     assert not web.seen
 
@@ -342,7 +429,7 @@ def test_a_server_may_close_between_requests(user_box, site):
     assert result.stdout == "hello\n" * 3, result.stderr
 
 
-def test_the_users_own_proxy_is_used_and_its_password_withheld(user_box, site):
+def test_the_users_own_proxy_is_used_and_its_password_withheld(box, site):
     proxy, web = site.serve(Proxy), site.serve(tls=True)
     proxy.login = "me:made up"
     address = f"http://me:made%20up@127.0.0.1:{proxy.port}"
@@ -350,9 +437,9 @@ def test_the_users_own_proxy_is_used_and_its_password_withheld(user_box, site):
            "SSL_CERT_FILE": str(site.ca)}
     flags = ["--resolve", "other.test=127.0.0.1", "--allow-host", "plain.test",
              "--allow-host", f"other.test:{web.port}", "--allow-host", f"a.b.api.test:{web.port}",
-             *inspected(user_box, web)]
-    result = user_box.sh(f"curl -sS {web.url()} {web.url(name='a.b.api.test')} "
-                         f"{web.url(name='other.test')} http://plain.test/x; env", *flags, env=env)
+             *inspected(box, web)]
+    result = box.sh(f"curl -sS {web.url()} {web.url(name='a.b.api.test')} "
+                    f"{web.url(name='other.test')} http://plain.test/x; env", *flags, env=env)
     assert result.stdout.startswith("hello\n" * 4), result.stderr
     assert "made" not in result.stdout
     assert [request["path"] for request in proxy.seen] == [
@@ -360,7 +447,7 @@ def test_the_users_own_proxy_is_used_and_its_password_withheld(user_box, site):
     assert proxy.seen[2]["headers"]["Proxy-Authorization"] == basic(proxy.login)
 
     proxy.login = "me:changed"
-    assert "answered 407" in user_box.sh(f"curl -s {web.url()}", *flags, env=env).stderr
+    assert "answered 407" in box.sh(f"curl -s {web.url()}", *flags, env=env).stderr
 
 
 def test_a_host_port_is_reached_and_its_neighbour_is_not(box, site):
@@ -405,23 +492,55 @@ def test_a_proxy_on_the_hosts_loopback_serves_no_stranger(user_box, site):
     assert reply.stdout.startswith("HTTP/1.1 407") and web.connections == 0
 
 
-def test_a_reload_opens_and_cuts_and_a_bad_one_changes_nothing(user_box, site):
+def test_a_reload_opens_and_cuts_and_a_bad_one_changes_nothing(box, site):
     web = site.serve(tls=True)
-
-    def reload(text):
-        rules(user_box, text)
-        return user_box.ppsup("reload", "last").returncode
-
-    child = user_box.spawn(user_box.program, "exec", *site.flags, *rules(user_box, ""), "--", "sh",
-                           "-c", f"while curl -sN {web.url('/events')} || echo no; read x; do :; "
-                           "done", stdin=subprocess.PIPE)
+    child = box.spawn(box.program, "exec", *site.flags, *rules(box, ""), "--", "sh",
+                      "-c", f"while curl -sN {web.url('/events')} || echo no; read x; do :; "
+                      "done", stdin=subprocess.PIPE)
     assert child.stdout.readline() == "no\n"
-    assert reload(f"network: [{{host: api.test, ports: [{web.port}]}}]\n") == 0
-    assert reload("netwrok: []\n") != 0
+    assert reload(box, f"network: [{{host: api.test, ports: [{web.port}]}}]\n").returncode == 0
+    assert reload(box, "netwrok: []\n").returncode != 0
     resume(child)
     assert [child.stdout.readline() for _ in range(2)] == ["data: first\n", "\n"]
-    assert reload("") == 0
+    assert reload(box, "").returncode == 0
     assert child.stdout.readline() == "no\n"
+
+
+def test_a_run_without_an_authority_refuses_a_reload_that_needs_one(user_box, site):
+    web = site.serve(tls=True)
+    plain = f"network: [{{host: api.test, ports: [{web.port}]}}]\n"
+    child = user_box.start(f"echo up; read; curl -sS -X PUT {web.url()}", *site.flags,
+                           *rules(user_box, plain))
+    assert child.stdout.readline() == "up\n"
+    refused = reload(user_box, plain.replace("}]", ", http: [{methods: [GET]}]}]"))
+    assert refused.returncode != 0 and "restart it" in refused.stderr
+    assert finish(child, "\n").stdout == "hello\n"
+
+
+def test_a_reload_cuts_a_reply_whose_request_it_would_refuse(user_box, site):
+    web = site.serve(tls=True)
+
+    def allowing(paths):
+        return f"network: [{{host: api.test, ports: [{web.port}], http: [{{paths: {paths}}}]}}]\n"
+
+    child = user_box.start(f"curl -sN {web.url('/events')} || echo cut; curl -s {web.url('/new')}",
+                           *site.flags, *rules(user_box, allowing(["/events"])))
+    assert [child.stdout.readline() for _ in range(2)] == ["data: first\n", "\n"]
+    assert reload(user_box, allowing(["/events", "/new"])).returncode == 0
+    assert child.poll() is None
+    assert reload(user_box, allowing(["/new"])).returncode == 0
+    assert finish(child).stdout == "cut\nhello\n"
+    assert len(user_box.events(reasons="cut by a change of policy")) == 1
+
+
+def test_a_reload_cuts_a_connection_whose_address_has_lost_its_grant(user_box, site):
+    web = site.serve()
+    any_name, address = (f"{{host: '{host}', ports: [{web.port}]}}" for host in ("**", "127.0.0.1"))
+    child = user_box.start(f"curl -sN --noproxy '' {web.url('/events', 'localhost')} || echo cut",
+                           *rules(user_box, f"network: [{any_name}, {address}]\n"))
+    assert [child.stdout.readline() for _ in range(2)] == ["data: first\n", "\n"]
+    assert reload(user_box, f"network: [{any_name}]\n").returncode == 0
+    assert finish(child).stdout == "cut\n"
 
 
 def test_the_broker_starts_on_need_is_confined_and_its_death_shuts_the_network(box, site):

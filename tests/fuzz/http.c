@@ -15,12 +15,13 @@ static struct err err;
 
 static void check_target(const char *target)
 {
-	AUTO_BUF struct buf once = { 0 }, twice = { 0 };
+	AUTO_BUF struct buf once = { 0 }, twice = { 0 }, lax = { 0 };
 	struct url url;
 
 	if (url_normalise(url_parse(target, &url, &err) == 0 ? url.rest : target, &once, &err) < 0)
 		return;
 	url_hides_dots(once.data);
+	url_add_lax_path(&lax, once.data);
 	assert(url_normalise(once.data, &twice, &err) == 0 && text_equal(once.data, twice.data));
 }
 

@@ -210,6 +210,21 @@ TEST(dots_that_only_a_server_would_see_are_noticed)
 	assert_false(url_hides_dots("/compare/a..b?to=/../"));
 }
 
+TEST(a_lax_server_reads_many_spellings_as_one_path)
+{
+	static const char *const cases[][2] = {
+		{ "//a///b/", "/a/b" },	   { "/a%2fb?/c", "/a/b" },    { "/a;x=1/b;y", "/a/b" },
+		{ "/a\\.%252fb", "/a/b" }, { "/a%3Ab/.c", "/a:b/.c" }, { "//", "/" },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(cases); i++) {
+		AUTO_BUF struct buf path = { 0 };
+
+		url_add_lax_path(&path, cases[i][0]);
+		assert_string_equal(path.data, cases[i][1]);
+	}
+}
+
 TEST(a_url_names_one_place)
 {
 	struct url url;
@@ -235,6 +250,7 @@ int main(void)
 		cmocka_unit_test(fields_of_one_hop_go_no_further),
 		cmocka_unit_test(paths_have_one_spelling),
 		cmocka_unit_test(dots_that_only_a_server_would_see_are_noticed),
+		cmocka_unit_test(a_lax_server_reads_many_spellings_as_one_path),
 		cmocka_unit_test(a_url_names_one_place),
 	};
 
