@@ -4,14 +4,18 @@
 
 #include "common/text.h"
 
+#define WITH_PREFIX " FROM runs WHERE ?1 <> '' AND id >= ?1 AND id < ?1 || '~'"
+
 int runs_find(struct store *store, const char *name, int64_t *number, struct err *err)
 {
+	const struct cells prefix = CELLS(cell_text(name));
 	bool is_last = text_equal(name, "last");
 
+	if (!is_last && store_integer(store, "SELECT count(DISTINCT id)" WITH_PREFIX, prefix) > 1)
+		return err_set(err, EINVAL, "more than one run's id starts with '%s'", name);
 	*number = is_last ? store_integer(store, "SELECT max(number) FROM run_log WHERE NOT pruned",
 					  NO_CELLS) :
-			    store_integer(store, "SELECT max(number) FROM runs WHERE id = ?",
-					  CELLS(cell_text(name)));
+			    store_integer(store, "SELECT max(number)" WITH_PREFIX, prefix);
 	if (*number || store->failure)
 		return store_status(store, err);
 	if (is_last)

@@ -4,7 +4,7 @@
 
 #include "supervisor/audit/store.h"
 
-/* `name` is an id or "last". */
+/* `name` is an id, the start of one, or "last". */
 int runs_find(struct store *store, const char *name, int64_t *number, struct err *err);
 
 enum run_status {

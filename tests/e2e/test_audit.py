@@ -393,3 +393,14 @@ def test_a_newer_log_is_refused_and_left_alone(worked):
 def test_events_are_committed_while_the_run_is_idle(user_box):
     user_box.start(": > one; read")
     wait_for(lambda: targets(user_box, "--op", "write") == ["one"], "the row")
+
+
+def test_the_start_of_an_id_names_a_run_unless_it_fits_several(user_box):
+    firsts = []
+    while len(set(firsts)) == len(firsts):
+        user_box.sh("true")
+        ids = [run["id"] for run in user_box.sql("SELECT id FROM runs ORDER BY number")]
+        firsts = [run_id[0] for run_id in ids]
+    assert user_box.json("log", "summary", "--json", "--run", ids[0][:7])[0]["run"] == ids[0]
+    assert "more than one" in user_box.ppsup("log", "--run", firsts[-1]).stderr
+    assert "no run" in user_box.ppsup("log", "--run", "").stderr
