@@ -141,6 +141,42 @@ def test_a_grant_settles_the_question_that_it_covers(box, flag, script):
     assert finish(run).stdout == data.read_text()
 
 
+@pytest.mark.parametrize("how", ["grant", "reload"])
+def test_a_new_host_settles_the_question_about_it(box, how):
+    def allow(host):
+        if how == "grant":
+            return box.ppsup("grant", "last", "--allow-host", f"{host}:{port}")
+        box.policy(f"version: 1\nextends: default\nnetwork: [{{host: {host}, ports: [{port}]}}]\n")
+        return box.ppsup("reload", "last")
+
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        server.settimeout(PATIENCE)
+        port = server.getsockname()[1]
+        run = box.start(f"curl -s http://wanted.test:{port}/", "--resolve", "wanted.test=127.0.0.1",
+                        "--policy", box.policy("version: 1\nextends: default\n"))
+        question = box.question()
+        assert allow("other.test").returncode == 0
+        assert [waiting["id"] for waiting in box.pending()] == [question["id"]]
+        assert allow("wanted.test").returncode == 0
+        with server.accept()[0] as peer:
+            assert peer.recv(4096).startswith(b"GET / ")
+            peer.sendall(b"HTTP/1.1 200 OK\r\nContent-Length: 4\r\n\r\ntext")
+            assert finish(run).stdout == "text"
+
+
+def test_a_host_that_a_reload_denies_can_no_longer_be_approved(box):
+    policy = "version: 1\nextends: default\n"
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        port = server.getsockname()[1]
+        run = box.start(f"curl -s http://wanted.test:{port}/; read", "--policy", box.policy(policy),
+                        "--resolve", "wanted.test=127.0.0.1")
+        question = box.question()
+        box.policy(policy + f"network: [{{host: wanted.test, ports: [{port}], deny: true}}]\n")
+        assert box.ppsup("reload", "last").returncode == 0
+        assert "no question" in box.ppsup("approve", question["id"]).stderr
+        assert "a rule denies the host" in finish(run, "\n").stdout
+
+
 def test_a_suspended_run_with_a_full_backlog_hides_no_other(box):
     stopped, stopped_id = start_idle(box)
     _, live_id = start_idle(box)
