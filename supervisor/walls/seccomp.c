@@ -8,6 +8,7 @@
 #include <sys/ioctl.h>
 
 #include "common/text.h"
+#include "rules/forbidden.h"
 #include "supervisor/walls/bpf.h"
 
 #define NR(name) SCMP_SYS(name)
@@ -19,21 +20,6 @@
 /* The last call that was reviewed for this file, and the harmless ones that came after it. */
 #define LAST_KNOWN_CALL 456
 #define NR_MSEAL 462
-
-static const int forbidden_calls[] = {
-	NR(mount),	 NR(umount2),	      NR(pivot_root),
-	NR(chroot),	 NR(open_tree),	      NR(move_mount),
-	NR(fsopen),	 NR(fsconfig),	      NR(fsmount),
-	NR(fspick),	 NR(mount_setattr),   NR(setns),
-	NR(keyctl),	 NR(add_key),	      NR(request_key),
-	NR(bpf),	 NR(userfaultfd),     NR(perf_event_open),
-	NR(init_module), NR(finit_module),    NR(delete_module),
-	NR(kexec_load),	 NR(kexec_file_load), NR(open_by_handle_at),
-	NR(reboot),	 NR(swapon),	      NR(swapoff),
-	NR(acct),	 NR(quotactl),	      NR(syslog),
-	NR(iopl),	 NR(ioperm),	      NR(fanotify_init),
-	NR(uselib),	 NR(vhangup),	      NR(pidfd_getfd),
-};
 
 /* With no tracer of ours these are harmless, and debuggers need them. */
 static const int debugger_calls[] = { NR(ptrace), NR(process_vm_readv), NR(process_vm_writev) };
