@@ -25,8 +25,10 @@ void checks_on_limits(UNUSED int fd, UNUSED short what, void *context)
 {
 	struct run *run = context;
 	const struct limits *limits = &run->setup.policy->limits;
-	const enum limit_hit hit =
-		run->sandbox.limiter ? limiter_poll(run->sandbox.limiter) : LIMIT_NOT_HIT;
+	const size_t most_threads = run->tracer ? tracer_most_threads(run->tracer) : 0;
+	const enum limit_hit hit = run->sandbox.limiter ?
+					   limiter_poll(run->sandbox.limiter, most_threads) :
+					   LIMIT_NOT_HIT;
 	AUTO_BUF struct buf why = { 0 };
 
 	if (hit == LIMIT_HIT_MEMORY && !run->forced_status) {

@@ -54,6 +54,7 @@ struct tracer {
 	struct map own_sockets; /* the names that the run has bound */
 	struct lookalikes *lookalikes;
 	int64_t started_us; /* on the wall clock */
+	size_t most_threads;
 	size_t placeholders;
 	size_t stacks_taken;
 	bool command_started; /* the calls before that are ppsup's own */

@@ -36,6 +36,8 @@ static struct thread *thread_add(struct tracer *tracer, pid_t tid, const struct 
 	}
 	thread->process->thread_count++;
 	map_put(&tracer->threads, &tid, sizeof(tid), thread);
+	if (tracer->threads.count > tracer->most_threads)
+		tracer->most_threads = tracer->threads.count;
 	return thread;
 }
 

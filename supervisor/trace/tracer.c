@@ -193,6 +193,11 @@ void tracer_each_process(const struct tracer *tracer, actor_visitor *visit, void
 	}
 }
 
+size_t tracer_most_threads(const struct tracer *tracer)
+{
+	return tracer->most_threads;
+}
+
 void tracer_free(struct tracer *tracer)
 {
 	if (!tracer)

@@ -34,6 +34,9 @@ void tracer_handle(struct tracer *tracer, pid_t tid, int status);
 
 void tracer_each_process(const struct tracer *tracer, actor_visitor *visit, void *context);
 
+/* The most threads that have lived at once. */
+size_t tracer_most_threads(const struct tracer *tracer);
+
 /* Accepts NULL. */
 void tracer_free(struct tracer *tracer);
 

@@ -296,12 +296,17 @@ static uint64_t read_counter(const struct limiter *limiter, enum resource resour
 	return cgroup_read_number(cgroup->dir_fd, cgroup->unified ? v2_file : v1_file, key);
 }
 
-enum limit_hit limiter_poll(const struct limiter *limiter)
+enum limit_hit limiter_poll(const struct limiter *limiter, uint64_t most_threads)
 {
 	if (read_counter(limiter, RESOURCE_MEMORY, "memory.oom_control", "memory.events",
 			 "oom_kill "))
 		return LIMIT_HIT_MEMORY;
 	if (read_counter(limiter, RESOURCE_PROCESSES, "pids.events", "pids.events", "max "))
+		return LIMIT_HIT_PROCESSES;
+	/* Init counts too. A run that has more than the limit is one that the rlimit does not bind.
+	 */
+	if (!limiter->holder[RESOURCE_PROCESSES] && most_threads &&
+	    most_threads + 1 == limiter->limits.processes)
 		return LIMIT_HIT_PROCESSES;
 	return LIMIT_NOT_HIT;
 }

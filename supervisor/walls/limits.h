@@ -27,8 +27,9 @@ enum limit_hit {
 	LIMIT_HIT_MEMORY,
 };
 
-/* The gravest limit that the run has met so far. */
-enum limit_hit limiter_poll(const struct limiter *limiter);
+/* The gravest limit that the run has met so far. An rlimit keeps no count of its refusals, so
+ * without a cgroup `most_threads` tells: the command's most at once, or 0 if unknown. */
+enum limit_hit limiter_poll(const struct limiter *limiter, uint64_t most_threads);
 
 /* The most that the run has used at once. Each is known only under a limit of its kind. */
 struct limit_peak {

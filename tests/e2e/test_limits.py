@@ -71,6 +71,13 @@ def test_the_process_limit_is_named(cgroup_box):
     assert "limit" not in python(cgroup_box, "processes: 64", FORK_FORTY).stderr
 
 
+def test_the_process_limit_is_named_with_or_without_a_cgroup(box):
+    threads = ("import threading\nfor _ in range(40):\n"
+               "    threading.Thread(target=threading.Event().wait, daemon=True).start()")
+    assert "process limit of 16" in python(box, "processes: 16", threads).stderr
+    assert python(box, "processes: 64", threads).stderr == ""
+
+
 def test_the_memory_limit_ends_the_run_and_is_named(cgroup_box):
     within = python(cgroup_box, "memory: 64M", "print(len(b'x' * 2**24))")
     assert (within.returncode, within.stdout) == (0, f"{2**24}\n")
