@@ -1,16 +1,19 @@
 #include "supervisor/trace/files.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/openat2.h>
 #include <stdio.h>
 
 #include "common/alloc.h"
+#include "common/fd.h"
 #include "common/path.h"
 #include "common/text.h"
 #include "supervisor/trace/looks.h"
 #include "supervisor/trace/memory.h"
 #include "supervisor/trace/record.h"
+#include "supervisor/view/scan.h"
 
 static bool open_writes(int flags)
 {
@@ -157,6 +160,19 @@ static int resolve_new_name(struct request *request)
 	return rc;
 }
 
+/* Many programs just try rmdir(). The log must not say that the folder went. */
+static bool has_entries(const struct request *request)
+{
+	const struct resolved *folder = request->file;
+	AUTO_CLOSE int fd = open_exact(folder->hidden ? AT_FDCWD : request->view.root_fd,
+				       folder->path, O_RDONLY | O_DIRECTORY);
+	struct dirent64 entries[2];
+	/* "." and ".." take 24 bytes each, and the buffer has room for any third. */
+	const ssize_t dots_size = 48;
+
+	return fd >= 0 && getdents64(fd, entries, sizeof(entries)) > dots_size;
+}
+
 struct outcome files_decode_unlink(struct request *request)
 {
 	int rc = resolve_old_name(request, 0);
@@ -164,6 +180,8 @@ struct outcome files_decode_unlink(struct request *request)
 
 	if (rc == 0 && is_dir != !!(request->flags & AT_REMOVEDIR))
 		rc = is_dir ? -EISDIR : -ENOTDIR;
+	if (rc == 0 && is_dir && has_entries(request))
+		rc = -ENOTEMPTY;
 	return rc < 0 ? RESULT(rc) : request_describe(request, OP_DELETE);
 }
 

@@ -157,6 +157,13 @@ def test_names_are_escaped_on_standard_error(user_box):
     assert "\x1b" not in result.stderr and "\u202e" not in result.stderr
 
 
+def test_a_folder_that_is_not_empty_is_not_logged_as_deleted(user_box):
+    user_box.write("full/file", "")
+    empty = user_box.mkdir("empty")
+    assert "not empty" in user_box.sh("rmdir full empty").stderr
+    assert [row["target"] for row in user_box.events(op="delete")] == [str(empty)]
+
+
 def test_plain_reads_are_logged_only_on_request(user_box):
     source = user_box.write("source", "text\n")
     user_box.sh("cat source > copy")
