@@ -151,8 +151,9 @@ static int check_name(const char *name, struct err *err)
 		if (at[0] == '*' && at[1] == '*')
 			return err_set(err, EINVAL, "** must be a whole name, as in **/*.pem");
 		if (*at == '[' && !(at = glob_class_end(at, end)))
-			return err_set(err, EINVAL,
-				       "a [ is not closed; write \\[ for the character");
+			return err_set(
+				err, EINVAL,
+				"a [ is not closed; for the character, put a backslash first");
 		if (*at == '\\' && ++at == end)
 			return err_set(err, EINVAL, "a name ends in a backslash");
 	}

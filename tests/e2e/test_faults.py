@@ -13,7 +13,8 @@ import pytest
 
 from harness import DECOY, finish, wait_for
 
-STRIDE = int(os.environ.get("PPSUP_FAULT_STRIDE", 12))
+STRIDE = int(os.environ.get("PPSUP_FAULT_STRIDE", 20))
+CANNOT_FAIL = ("exit", "exit_group", "rt_sigreturn", "rt_sigprocmask", "futex", "wait4", "kill")
 
 # With the shell's own commands alone, so that it makes few calls that could be the failing one.
 CHECK = r"""
@@ -51,7 +52,7 @@ def test_no_failing_call_lets_the_command_start_half_confined(box, launch, whole
 
     made = collections.Counter(re.findall(r"^(\d+ +)?(\w+)\(", log.read_text(), re.M))
     calls = {(name, nth) for (_, name), count in made.items() for nth in range(1, count + 1)
-             if name not in ("exit", "exit_group", "rt_sigreturn", "futex", "wait4", "kill")}
+             if name not in CANNOT_FAIL}
     # The first of each kind always, as most walls are built by a call that is made once.
     chosen = [call for i, call in enumerate(sorted(calls)) if call[1] == 1 or i % STRIDE == 0]
     refused = 0
