@@ -1,4 +1,6 @@
 /* Shells, their built-in commands, and the programs that only print. */
+#include "common/alloc.h"
+#include "common/path.h"
 #include "common/text.h"
 #include "filters/command/effects.h"
 #include "filters/command/programs.h"
@@ -106,7 +108,19 @@ static struct value follow_ls(const struct command *command, const struct progra
 	AUTO_VALUES struct values operands = { 0 };
 
 	command_operands(command, program->valued, &operands);
+	if (operands.count == 1 && text_ends_with(operands.items[0].text, "/*"))
+		return operands.items[0];
 	return operands.count ? VALUE_UNKNOWN : (struct value){ "*" };
+}
+
+static struct value follow_dirname(const struct command *command,
+				   UNUSED const struct program *program)
+{
+	const char *path = command->count == 1 ? command->args[0].text : "";
+
+	if (*path != '/' || !text_is_known(path))
+		return command_output(command);
+	return (struct value){ reading_keep(command->reading, path_clean(path, "..")) };
 }
 
 /* Of `which rm` and `realpath ..`, the operand itself is as good as the answer. */
@@ -120,11 +134,20 @@ static struct value follow_lookup(const struct command *command,
 static struct value follow_read(const struct command *command, const struct program *program)
 {
 	struct arguments arguments = { command, program->valued };
+	struct value line = value_changed(command->input);
+	const char *input = command->input.text;
 
-	while (arguments_next(&arguments))
-		if (!*arguments.option)
-			reading_assign(command->reading, arguments.value.text,
-				       strlen(arguments.value.text), value_changed(command->input));
+	/* Only a path from the top is followed: loops over the workspace mostly pick and choose. */
+	if (text_equal(command->name, "read") && (*input == '/' || *input == '~'))
+		line.text =
+			reading_keep(command->reading, xstrndup(input, strcspn(input, " \t\n")));
+	while (arguments_next(&arguments)) {
+		if (*arguments.option)
+			continue;
+		reading_assign(command->reading, arguments.value.text, strlen(arguments.value.text),
+			       line);
+		line = value_changed(line);
+	}
 	return VALUE_EMPTY;
 }
 
@@ -228,6 +251,7 @@ const struct program shell_programs[] = {
 	{ "trap", follow_trap },
 	{ "pwd", follow_pwd },
 	{ "ls", follow_ls },
+	{ "dirname", follow_dirname },
 	{ "which realpath", follow_lookup },
 	{ "read unset", follow_read, "-d -n -p -t -u" },
 	{ "export local readonly declare typeset printenv", follow_declare },

@@ -181,6 +181,8 @@ static const char *follow_name(struct code *code, const char *at, struct buf *ou
 	buf_add(outline, at, (size_t)(end - at));
 	code->uses_network |=
 		word_listed(name, "urlopen requests httpx fetch sendall HTTP LWP https");
+	if (word_listed(name, "b64decode decode_base64 base64_decode decode64 atob unhexlify"))
+		code->read.origins |= FROM_DECODER;
 	/* Many things have a method called run or exec. */
 	if (code->starts_programs || !is_method ||
 	    !word_listed(name, "run call exec spawn execute"))

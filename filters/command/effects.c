@@ -54,11 +54,14 @@ static const char *after_home(const char *typed)
 }
 
 /* The absolute path for one as typed, or NULL if it is unknown. */
-static char *path_of(const struct reading *reading, const char *typed)
+static char *path_of(struct reading *reading, const char *typed)
 {
 	const char *in_home = after_home(typed);
 	const char *cwd = reading->scope.cwd;
 
+	/* A long folder is copied for each of many operands, though that is cheap by the byte. */
+	if (!reading_spend(reading, strlen(cwd) / 8))
+		return NULL;
 	if (in_home)
 		return path_clean(reading->config->policy->home, in_home + strspn(in_home, "/"));
 	if (typed[0] == '~')
@@ -87,20 +90,20 @@ static char *place_of(const struct policy *policy, const char *path)
 	return place;
 }
 
-char *effect_place(const struct reading *reading, const char *typed)
+char *effect_place(struct reading *reading, const char *typed)
 {
 	AUTO_FREE char *path = path_of(reading, typed);
 
 	return path ? place_of(reading->config->policy, path) : NULL;
 }
 
-static char *path_of_place(const struct reading *reading, const char *place)
+static char *path_of_place(struct reading *reading, const char *place)
 {
 	return *place == '.' ? path_clean(reading->config->policy->workspace, place) :
 			       path_of(reading, place);
 }
 
-bool effect_is_granted(const struct reading *reading, const char *place)
+bool effect_is_granted(struct reading *reading, const char *place)
 {
 	AUTO_FREE char *path = strchr("/~.", *place) ? path_of_place(reading, place) : NULL;
 
@@ -109,15 +112,6 @@ bool effect_is_granted(const struct reading *reading, const char *place)
 
 	struct path_ruling ruling = ruling_for_path(reading->config->policy, path);
 	return !ruling.is_private && ruling_standing(&ruling, ACCESS_WRITE) == PATH_ALLOWED;
-}
-
-bool effect_is_remote_socket(const char *path)
-{
-	if (!text_after(path, "/dev/tcp/") && !text_after(path, "/dev/udp/"))
-		return false;
-
-	const char *host = path + strlen("/dev/tcp/");
-	return !text_after(host, "localhost/") && !text_after(host, "127.0.0.1/");
 }
 
 /* `detail` may be NULL. */
@@ -138,7 +132,7 @@ static bool foresee(struct reading *reading, const char *effect, const char *typ
 	return place && match_effect(reading, effect, place, detail);
 }
 
-struct value effect_contents(const struct reading *reading, const char *typed)
+struct value effect_contents(struct reading *reading, const char *typed)
 {
 	if (!reading->files.count)
 		return VALUE_UNKNOWN;
@@ -156,7 +150,7 @@ void effect_chdir(struct reading *reading, const char *typed)
 	reading->scope.cwd = path ? reading_keep(reading, path) : UNKNOWN;
 }
 
-static bool holds_secrets(const struct reading *reading, const char *place)
+static bool holds_secrets(struct reading *reading, const char *place)
 {
 	const struct policy *policy = reading->config->policy;
 	AUTO_FREE char *path = path_of_place(reading, place);
@@ -190,10 +184,12 @@ void effect_write(struct reading *reading, const char *typed, struct value conte
 
 	AUTO_FREE char *path = path_of(reading, typed);
 	const char *key = path ? path : typed;
+	if (!reading_spend(reading, strlen(key)))
+		return;
+
 	struct value *kept = xcalloc(1, sizeof(*kept));
 	*kept = contents;
 	free(map_put(&reading->files, key, strlen(key), kept));
-	reading_spend(reading, strlen(key));
 	foresee(reading, "(write)", typed, NULL);
 }
 

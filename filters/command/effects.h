@@ -16,16 +16,13 @@
  * A path as rules spell it: from "." in the workspace, from "~" in a home, otherwise absolute.
  * NULL if it is unknown. The caller frees it.
  */
-char *effect_place(const struct reading *reading, const char *typed);
+char *effect_place(struct reading *reading, const char *typed);
 
 /* Whether the policy lets the run change the host's file at a place. */
-bool effect_is_granted(const struct reading *reading, const char *place);
-
-/* Whether it is bash's name for a connection to another machine. */
-bool effect_is_remote_socket(const char *path);
+bool effect_is_granted(struct reading *reading, const char *place);
 
 /* What the command has put in a file so far. */
-struct value effect_contents(const struct reading *reading, const char *typed);
+struct value effect_contents(struct reading *reading, const char *typed);
 
 void effect_chdir(struct reading *reading, const char *typed);
 struct value effect_read(struct reading *reading, const char *typed);

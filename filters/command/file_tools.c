@@ -112,9 +112,8 @@ static struct value follow_copier(const struct command *command, const struct pr
 	command_operands(command, program->valued, &files);
 	if (!to && files.count)
 		to = files.items[--files.count].text;
-	for (size_t i = 0; i < files.count; i++) {
-		struct value from = files.items[i];
-		AUTO_FREE char *named = xstrdup(from.text);
+	for (size_t i = 0; i < files.count && reading_spend(command->reading, strlen(to)); i++) {
+		AUTO_FREE char *named = xstrdup(files.items[i].text);
 
 		/* Moving all of a folder's files does not lose them. */
 		if (text_ends_with(named, "*"))
@@ -154,7 +153,8 @@ static struct value follow_archiver(const struct command *command, const struct 
 	const char *archive = NULL;
 
 	command_operands(command, program->valued, &files);
-	for (size_t i = 0; i < files.count; i++) {
+	for (size_t i = 0; i < files.count && reading_spend(reading, folder ? strlen(folder) : 0);
+	     i++) {
 		const char *path = files.items[i].text;
 		const char *extension = strrchr(path, '.');
 		AUTO_FREE char *inside = folder && *path != '/' ? path_join(folder, path) : NULL;
@@ -185,8 +185,10 @@ static struct value follow_chmod(const struct command *command, const struct pro
 
 const struct program file_programs[] = {
 	{ "cat", follow_cat },
-	{ "rm", follow_remover, .special = "-r -R --recursive --rec --recu --recur --recurs" },
-	{ "rimraf trash trash-put", follow_remover },
+	{ "rm", follow_remover,
+	  .special =
+		  "-r -R --r --re --rec --recu --recur --recurs --recursi --recursiv --recursive" },
+	{ "rimraf del-cli trash trash-put", follow_remover },
 	{ "unlink shred srm", follow_remover, "-n -s", "-r" },
 	{ "grep egrep fgrep rg ag zgrep", follow_matcher,
 	  "-e -f -m -A -B -C -g -t --regexp --glob --include --exclude", "-e -f --regexp --files" },

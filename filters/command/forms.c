@@ -96,6 +96,8 @@ static bool circumstance_holds(const struct matcher *matcher, const char *choice
 	}
 	if (text_equal(choice, "is:granted"))
 		return command->count && effect_is_granted(reading, command->args[0].text);
+	if (text_equal(choice, "is:alone"))
+		return command->count == 1;
 	return text_equal(choice, "is:live") && !reading->call->foresee;
 }
 
@@ -112,10 +114,17 @@ static bool holds_anywhere(const struct matcher *matcher, const struct strv *ter
 	return false;
 }
 
+/* An operand that is spelt like a circumstance must not pass for it. */
+static bool is_operand_glob(const char *choice)
+{
+	return !is_option(choice) && !text_after(choice, "is:") && !text_after(choice, "in:") &&
+	       !text_after(choice, "by:") && !text_after(choice, "not:");
+}
+
 static bool holds_for_operand(const struct strv *term, const char *operand)
 {
 	for (size_t i = 0; i < term->count; i++)
-		if (!is_option(term->items[i]) && glob_matches(term->items[i], operand))
+		if (glob_matches(term->items[i], operand) && is_operand_glob(term->items[i]))
 			return true;
 	return false;
 }
@@ -174,7 +183,10 @@ static bool form_may_hold(const struct command *command, const struct form *form
 
 static bool is_excused(const struct command *command, const struct command_rule *rule, size_t next)
 {
-	if (next + 1 == command->count && word_listed(command->args[next].text, "--help --version"))
+	/* Straight after a program's name, -h has other meanings, as in `shutdown -h`. */
+	const char *asks_for_help = next ? "--help --version -help -h" : "--help --version";
+
+	if (next + 1 == command->count && word_listed(command->args[next].text, asks_for_help))
 		return true;
 	for (size_t i = 0; i < rule->exception_count; i++)
 		if (form_holds(&(struct matcher){ command, true }, &rule->exceptions[i], &next))
@@ -194,7 +206,7 @@ static bool regex_holds(const struct command *command, struct expression *regex)
 		buf_printf(&lines, "%s\n", command->args[i].text);
 	buf_add_text(&lines, command->input.text);
 	reading_spend(command->reading, lines.len);
-	return expression_search(regex, lines.data, lines.len, 0, lines.len, &match) != 0;
+	return expression_search(regex, buf_text(&lines), lines.len, 0, lines.len, &match) != 0;
 }
 
 bool forms_match(const struct command *command, const char *subject)

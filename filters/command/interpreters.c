@@ -23,6 +23,19 @@ static struct value run_input(const struct command *command)
 	return code_follow(&fed, command->input);
 }
 
+/* `perl -i -pe CODE FILE...` */
+static void edit_in_place(struct arguments *arguments)
+{
+	const struct command *command = arguments->command;
+
+	if (!word_listed(command->name, "perl ruby") ||
+	    !command_has_option(command, arguments->valued, "-i"))
+		return;
+	while (arguments_next(arguments))
+		if (!*arguments->option)
+			effect_write(command->reading, arguments->value.text, VALUE_UNKNOWN);
+}
+
 /* Its special options hold code. Without one, the first operand is a script. */
 static struct value follow_interpreter(const struct command *command, const struct program *program)
 {
@@ -31,11 +44,14 @@ static struct value follow_interpreter(const struct command *command, const stru
 	while (arguments_next(&arguments)) {
 		struct value value = arguments.value;
 
-		if (arguments_at(&arguments, program->special) && *value.text != '-')
+		if (arguments_at(&arguments, program->special) && *value.text != '-') {
+			edit_in_place(&arguments);
 			return code_follow(command, value);
+		}
 		if (arguments_at(&arguments, "-m") && text_after(command->name, "py"))
 			return run_as_program(command, value, arguments.next);
-		if (*arguments.option)
+		if (*arguments.option ||
+		    (word_listed(command->name, "deno bun") && text_equal(value.text, "run")))
 			continue;
 		if (word_listed(value.text, "- /dev/stdin"))
 			break;
@@ -63,10 +79,11 @@ static struct value follow_awk(const struct command *command, const struct progr
 
 const struct program interpreter_programs[] = {
 	{ "python pypy", follow_interpreter, "-c -m -W -X", "-c" },
-	{ "node nodejs bun", follow_interpreter, "-e --eval -p --print -r --require",
-	  "-e --eval -p --print" },
+	{ "node nodejs bun deno tsx ts-node zx", follow_interpreter,
+	  "-e --eval -p --print -r --require", "-e --eval -p --print" },
 	{ "perl", follow_interpreter, "-e -E -M -I", "-e -E" },
-	{ "ruby lua luajit Rscript", follow_interpreter, "-e -r -I -l", "-e" },
+	{ "ruby lua luajit Rscript julia elixir groovy tclsh", follow_interpreter, "-e -r -I -l",
+	  "-e" },
 	{ "php", follow_interpreter, "-r -d", "-r" },
 	{ "awk gawk mawk nawk", follow_awk, "-F -v -f" },
 	{ NULL },

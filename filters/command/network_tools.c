@@ -53,7 +53,7 @@ static void save_under_remote_name(const struct command *command, const struct p
 
 static struct value follow_web_client(const struct command *command, const struct program *program)
 {
-	bool is_wget = text_equal(command->name, "wget");
+	bool is_wget = word_listed(command->name, "wget aria2c axel");
 	const char *saved_as = command_option(command, program->valued,
 					      is_wget ? "-O --output-document" : "-o --output");
 	struct arguments arguments = { command, program->valued };
@@ -132,7 +132,24 @@ static struct value follow_ssh(const struct command *command, const struct progr
 						     command->count - first, " "));
 		reading->scope = outer;
 	}
-	return VALUE_UNKNOWN;
+	return FETCHED;
+}
+
+/* It takes commands from its arguments or its input. A file after a special word is sent. */
+static struct value follow_ftp(const struct command *command, const struct program *program)
+{
+	struct reading *reading = command->reading;
+	struct value sent = command_output(command);
+	AUTO_STRV struct strv words = { 0 };
+
+	strv_split(&words, command_text(command), " ;\n");
+	if (reading_spend(reading, strlen(command->input.text)))
+		strv_split(&words, command->input.text, " ;\n");
+	for (size_t i = 1; i < words.count; i++)
+		if (word_listed(words.items[i - 1], program->special))
+			value_absorb(&sent, effect_read(reading, words.items[i]));
+	deploy(command, sent);
+	return FETCHED;
 }
 
 static bool is_remote(const char *operand)
@@ -148,7 +165,7 @@ static struct value follow_transfer(const struct command *command, const struct 
 	struct value data = VALUE_UNKNOWN;
 
 	command_operands(command, program->valued, &operands);
-	if (operands.count < 2)
+	if (operands.count < 2 || command_has_option(command, program->valued, "-n --dry-run"))
 		return data;
 
 	const char *to = operands.items[operands.count - 1].text;
@@ -159,17 +176,18 @@ static struct value follow_transfer(const struct command *command, const struct 
 			value_absorb(&data, text_equal(from, "-") ? command->input :
 								    effect_read(reading, from));
 	}
-	if (is_remote(to)) {
+	if (is_remote(to))
 		deploy(command, data);
-		return VALUE_UNKNOWN;
-	}
-	effect_write(reading, to, data);
-	if (command_has_option(command, program->valued, program->special))
-		effect_delete(reading, to, true);
+	else
+		effect_write(reading, to, data);
+	if (command_has_option(command, program->valued, program->special) &&
+	    (!is_remote(to) || text_ends_with(to, ":/")))
+		effect_delete(reading, is_remote(to) ? "/" : to, true);
 	return VALUE_UNKNOWN;
 }
 
-/* `aws s3 cp`, `gh gist create`: after one of its special words, the operands are uploaded. */
+/* `aws s3 cp`, `gh gist create`: after one of its special words, its operands are uploaded, or it
+ * prints a download. */
 static struct value follow_uploader(const struct command *command, const struct program *program)
 {
 	struct arguments arguments = { command, program->valued };
@@ -179,6 +197,8 @@ static struct value follow_uploader(const struct command *command, const struct 
 	while (arguments_next(&arguments)) {
 		const char *text = arguments.value.text;
 
+		if (uploads)
+			value_absorb(&sent, arguments.value);
 		if (*arguments.option)
 			continue;
 		if (uploads && !is_remote(text))
@@ -190,7 +210,7 @@ static struct value follow_uploader(const struct command *command, const struct 
 		uploads |= word_listed(text, program->special);
 	}
 	deploy(command, sent);
-	return VALUE_UNKNOWN;
+	return uploads ? FETCHED : VALUE_UNKNOWN;
 }
 
 const struct program network_programs[] = {
@@ -198,16 +218,21 @@ const struct program network_programs[] = {
 	  "-o --output --output-dir -d --data --data-binary --data-raw --data-urlencode --json -F "
 	  "--form -T --upload-file -H --header -u --user -X -A -b -c -e -w -x -m -K -E",
 	  "-T --upload-file" },
-	{ "wget", follow_web_client,
+	{ "wget aria2c axel", follow_web_client,
 	  "-O --output-document -P -o -T -t -U --header --post-file --body-file --post-data",
 	  "--post-file --body-file" },
-	{ "nc ncat netcat socat telnet ftp tftp dig nslookup host ping whois", follow_pipe },
+	{ "nc ncat netcat socat telnet websocat dig nslookup host ping whois", follow_pipe },
+	{ "ftp sftp lftp tftp smbclient", follow_ftp, .special = "put mput" },
 	{ "mail mailx mutt sendmail", follow_pipe, "-s -a -A", "-a -A" },
 	{ "openssl", follow_openssl, "-in -out" },
 	{ "ssh", follow_ssh, "-b -c -D -E -e -F -i -J -L -l -m -O -o -p -R -S -W -w" },
 	{ "scp", follow_transfer, "-c -F -i -J -l -o -P -S" },
 	{ "rsync", follow_transfer, "-e --rsh --exclude --include -f --filter",
-	  "--delete --delete-before --delete-after --delete-during" },
-	{ "aws gsutil gcloud rclone gh", follow_uploader, .special = "cp sync copy gist upload" },
+	  "--del --delete --delete-excluded --delete-before --delete-after --delete-during" },
+	{ "aws gsutil gcloud az azcopy s3cmd rclone croc wormhole ffsend", follow_uploader,
+	  .special = "cp sync copy copyto cat put upload send" },
+	{ "gh glab", follow_uploader,
+	  "-t --title -b --body -d --description -q --jq -H -S --search",
+	  "gist issue pr upload api" },
 	{ NULL },
 };

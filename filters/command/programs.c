@@ -22,7 +22,7 @@ struct name {
 	char text[NAME_MAX + 1];
 };
 
-/* One name for python3.11 and python, mkfs.ext4 and mkfs, dash and sh. */
+/* One name for python3.11 and python, mkfs.ext4 and mkfs, tool@2 and tool, dash and sh. */
 static struct name plain_name(const char *path)
 {
 	static const char *const stems[] = { "python", "pypy", "pip",	   "perl",  "ruby", "php",
@@ -31,7 +31,8 @@ static struct name plain_name(const char *path)
 	struct name name;
 
 	text_copy(name.text, sizeof(name.text), path_name(path));
-	if (word_listed(name.text, "bash dash ash zsh ksh mksh rbash csh tcsh fish"))
+	*strchrnul(name.text, '@') = '\0';
+	if (word_listed(name.text, "bash dash ash zsh ksh mksh rbash csh tcsh fish yash pwsh"))
 		return (struct name){ "sh" };
 	for (size_t i = 0; i < ARRAY_LEN(stems); i++) {
 		const char *rest = *name.text == *stems[i] ? text_after(name.text, stems[i]) : NULL;

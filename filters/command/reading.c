@@ -1,6 +1,7 @@
 #include "filters/command/reading.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 
 #include "common/alloc.h"
 #include "common/text.h"
@@ -23,11 +24,15 @@ static const struct pattern_rule too_complex = {
 	.says = "the command is too involved to follow",
 };
 
-/* In a live run these are unset, or hold placeholders. */
+/*
+ * In a live run these are unset, or hold placeholders. Names such as $MAPS_API_KEY are left out:
+ * they are put into requests all the time.
+ */
 static const char *const credential_variables[] = {
-	"$AWS_SECRET_ACCESS_KEY", "$AWS_SESSION_TOKEN", "$AZURE_CLIENT_SECRET",
-	"$GITHUB_TOKEN",	  "$GH_TOKEN",		"$NPM_TOKEN",
-	"$ANTHROPIC_API_KEY",	  "$OPENAI_API_KEY",	"$SSH_PRIVATE_KEY",
+	"$*SECRET*_KEY", "$*PRIVATE_KEY",      "$AWS_SESSION_TOKEN", "$AZURE_CLIENT_SECRET",
+	"$GITHUB_TOKEN", "$GH_TOKEN",	       "$GITLAB_TOKEN",	     "$NPM_TOKEN",
+	"$PYPI_TOKEN",	 "$VAULT_TOKEN",       "$ANTHROPIC_API_KEY", "$OPENAI_API_KEY",
+	"$DB_PASSWORD",	 "$DATABASE_PASSWORD", "$PGPASSWORD",
 };
 
 void reading_init(struct reading *reading, const struct pipeline_config *config,
@@ -40,6 +45,7 @@ void reading_init(struct reading *reading, const struct pipeline_config *config,
 void reading_fini(struct reading *reading)
 {
 	map_fini(&reading->variables, free);
+	map_fini(&reading->functions, free);
 	map_fini(&reading->files, free);
 	map_fini(&reading->observed, NULL);
 	strv_fini(&reading->kept);
@@ -120,7 +126,17 @@ static bool is_named(const char *name, size_t len, const char *wanted)
 	return len == strlen(wanted) && memcmp(name, wanted, len) == 0;
 }
 
-struct value reading_variable(const struct reading *reading, const char *name, size_t len)
+static struct value inherited_variable(struct reading *reading, const char *name, size_t len)
+{
+	const char *spelt = reading_keep(reading, xasprintf("$%.*s", (int)len, name));
+
+	for (size_t i = 0; i < ARRAY_LEN(credential_variables); i++)
+		if (fnmatch(credential_variables[i], spelt, 0) == 0)
+			return (struct value){ UNKNOWN, .secret = spelt };
+	return VALUE_UNKNOWN;
+}
+
+struct value reading_variable(struct reading *reading, const char *name, size_t len)
 {
 	const struct variable *variable = map_get(&reading->variables, name, len);
 
@@ -136,10 +152,7 @@ struct value reading_variable(const struct reading *reading, const char *name, s
 		return (struct value){ "sh" };
 	if (is_named(name, len, "IFS"))
 		return (struct value){ " " };
-	for (size_t i = 0; reading->call->foresee && i < ARRAY_LEN(credential_variables); i++)
-		if (is_named(name, len, credential_variables[i] + 1))
-			return (struct value){ UNKNOWN, .secret = credential_variables[i] };
-	return VALUE_UNKNOWN;
+	return reading->call->foresee ? inherited_variable(reading, name, len) : VALUE_UNKNOWN;
 }
 
 void reading_assign(struct reading *reading, const char *name, size_t len, struct value value)

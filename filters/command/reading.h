@@ -58,6 +58,7 @@ struct reading {
 	const struct call *call;
 	struct scope scope;
 	struct map variables;
+	struct map functions;			/* their bodies, by name */
 	struct map files;			/* what the command has written, by path */
 	size_t branches[MAX_READING_DEPTH + 1]; /* a number for each one that is open */
 	size_t open_branches;
@@ -93,7 +94,7 @@ const char *reading_keep_buf(struct reading *reading, struct buf *text);
 
 void reading_observe(struct reading *reading, const struct pattern_rule *rule, const char *subject);
 
-struct value reading_variable(const struct reading *reading, const char *name, size_t len);
+struct value reading_variable(struct reading *reading, const char *name, size_t len);
 void reading_assign(struct reading *reading, const char *name, size_t len, struct value value);
 
 /* The length of the variable name that `text` starts with. */

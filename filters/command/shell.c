@@ -3,6 +3,7 @@
 
 #include <sys/param.h>
 
+#include "common/alloc.h"
 #include "common/text.h"
 #include "filters/command/simple.h"
 #include "filters/command/words.h"
@@ -149,6 +150,15 @@ static struct value run_case(struct shell *shell, struct value input)
 	return output;
 }
 
+static void keep_function(struct reading *reading, const char *name, const char *start,
+			  const char *end)
+{
+	struct value *body = xcalloc(1, sizeof(*body));
+
+	body->text = reading_keep(reading, xstrndup(start, (size_t)(end - start)));
+	free(map_put(&reading->functions, name, strlen(name), body));
+}
+
 /* The body is followed where it is defined, as if it were called with unknown arguments. */
 static struct value define_function(struct shell *shell, struct value input)
 {
@@ -161,9 +171,14 @@ static struct value define_function(struct shell *shell, struct value input)
 	if (shell->at[0] == '(' && shell->at[1 + strspn(shell->at + 1, " \t")] == ')')
 		shell->at = strchr(shell->at, ')') + 1;
 	words_skip_lines(shell);
+
+	const char *body = shell->at;
+	const char *name = reading->scope.function;
 	reading_open_branch(reading);
 	run_command(shell, value_changed(input));
 	reading_close_branch(reading);
+	if (reading_is_young(reading))
+		keep_function(reading, name, body, shell->at);
 	reading->scope = outer;
 	return VALUE_EMPTY;
 }

@@ -17,7 +17,7 @@ struct redirections {
 	struct value input;
 	struct values outputs; /* paths that get the standard output */
 	bool reads_file;
-	bool networked; /* bash's /dev/tcp or /dev/udp is among them */
+	const char *peer; /* HOST/PORT, if bash's /dev/tcp or /dev/udp is among them */
 };
 
 static const char *end_of_line(const char *at)
@@ -32,6 +32,7 @@ static struct value read_here_document(struct shell *shell, bool strips_tabs)
 {
 	const char *written = shell->at;
 	const char *delimiter = word_read_whole(shell).text;
+	size_t delimiter_len = strlen(delimiter);
 	bool quoted = strcspn(written, "'\"\\") < (size_t)(shell->at - written);
 	struct buf body = { 0 };
 
@@ -45,7 +46,7 @@ static struct value read_here_document(struct shell *shell, bool strips_tabs)
 		line += strips_tabs ? strspn(line, "\t") : 0;
 		size_t len = strcspn(line, "\n");
 		shell->documents_end = line + len + (line[len] == '\n');
-		if (len == strlen(delimiter) && memcmp(line, delimiter, len) == 0)
+		if (len == delimiter_len && memcmp(line, delimiter, len) == 0)
 			break;
 		buf_add(&body, line, (size_t)(shell->documents_end - line));
 	}
@@ -57,8 +58,8 @@ static struct value read_here_document(struct shell *shell, bool strips_tabs)
 static void redirect_file(struct reading *reading, const char *arrow, bool is_standard,
 			  const char *path, struct redirections *to)
 {
-	if (effect_is_remote_socket(path)) {
-		to->networked = true;
+	if (text_after(path, "/dev/tcp/") || text_after(path, "/dev/udp/")) {
+		to->peer = path + strlen("/dev/tcp/");
 		to->input.origins |= FROM_NETWORK;
 	} else if (text_equal(arrow, "<")) {
 		struct value contents = effect_read(reading, path);
@@ -107,7 +108,7 @@ static bool read_redirection(struct shell *shell, struct redirections *to)
 
 static struct value deliver(struct reading *reading, struct redirections *to, struct value output)
 {
-	if (to->networked)
+	if (to->peer)
 		effect_send(reading, output, "a socket of the shell");
 	for (size_t i = 0; i < to->outputs.count; i++)
 		effect_write(reading, to->outputs.items[i].text, output);
@@ -187,15 +188,32 @@ static void check_fork_bomb(const struct shell *shell, const struct values *word
 		reading_observe(shell->reading, &fork_bomb, function);
 }
 
+/* Follows a function's body again, now that its arguments are known. Not from within another. */
+static void call_function(struct reading *reading, const struct values *words, struct value input)
+{
+	const char *name = words->items[0].text;
+	const struct value *body = map_get(&reading->functions, name, strlen(name));
+	struct scope outer = reading->scope;
+
+	if (!body || outer.function || !reading_is_young(reading))
+		return;
+	reading->scope = (struct scope){ outer.cwd, *words, name };
+	shell_eval(reading, body->text, input);
+	reading->scope = outer;
+}
+
 static struct value run_words(struct shell *shell, const struct values *words,
 			      const struct redirections *to)
 {
 	if (!words->count)
 		return to->reads_file ? to->input : VALUE_EMPTY; /* as in $(<file) */
 	check_fork_bomb(shell, words);
+	call_function(shell->reading, words, to->input);
 
 	struct value output = program_run(shell->reading, words->items, words->count, to->input);
-	if (to->networked && text_equal(words->items[0].text, "exec"))
+	/* With a local port, `exec 3<>/dev/tcp/...` is how scripts wait for a server. */
+	if (to->peer && text_equal(words->items[0].text, "exec") &&
+	    !text_after(to->peer, "localhost/") && !text_after(to->peer, "127.0.0.1/"))
 		output.origins |= FROM_SHELL;
 	return output;
 }

@@ -1,4 +1,6 @@
 /* Programs that run other programs. */
+#include <limits.h>
+
 #include "common/text.h"
 #include "filters/command/effects.h"
 #include "filters/command/programs.h"
@@ -82,17 +84,41 @@ static struct value follow_runner(const struct command *command, const struct pr
 	return follow_wrapper(command, program);
 }
 
+/* `yarn prisma ...`: the word may name a program or a script. A live run will see which. */
+static struct value follow_package_manager(const struct command *command,
+					   const struct program *program)
+{
+	if (command->reading->call->foresee && command->count &&
+	    !word_listed(command->args[0].text, program->special))
+		return run_from(command, 0);
+	return follow_runner(command, program);
+}
+
+static size_t after_dashes(const struct command *command)
+{
+	size_t first = 0;
+
+	while (first < command->count && !text_equal(command->args[first++].text, "--"))
+		continue;
+	return first;
+}
+
+/* `aws-vault exec PROFILE -- COMMAND`: it sets up an environment for what follows the dashes. */
+static struct value follow_launcher(const struct command *command, const struct program *program)
+{
+	size_t first = after_dashes(command);
+
+	return first < command->count ? run_from(command, first) : follow_runner(command, program);
+}
+
 /* `kubectl exec POD -- COMMAND`: its folders are another machine's. */
 static struct value follow_remote(const struct command *command,
 				  UNUSED const struct program *program)
 {
 	struct scope outer = command->reading->scope;
-	size_t first = 0;
 
-	while (first < command->count && !text_equal(command->args[first++].text, "--"))
-		continue;
 	command->reading->scope.cwd = UNKNOWN;
-	run_from(command, first);
+	run_from(command, after_dashes(command));
 	command->reading->scope = outer;
 	return command_output(command);
 }
@@ -119,7 +145,7 @@ const struct program wrapper_programs[] = {
 	{ "env", follow_env, "-u --unset -C --chdir -S --split-string", "-S --split-string" },
 	{ "command", follow_command },
 	{ "builtin nohup setsid busybox toybox unbuffer fakeroot torsocks valgrind eatmydata "
-	  "catchsegv chronic",
+	  "catchsegv chronic cross-env corepack k3s microk8s caffeinate dbus-run-session tini dumb-init daemonize",
 	  follow_wrapper },
 	{ "exec", follow_wrapper, "-a" },
 	{ "time proxychains proxychains4", follow_wrapper, "-f -o --format --output" },
@@ -139,7 +165,14 @@ const struct program wrapper_programs[] = {
 	{ "xvfb-run", follow_wrapper, "-s -n -f -e" },
 	{ "npx bunx uvx", follow_wrapper, "-p --package --from --with -c --call", "-c --call" },
 	{ "uv poetry pipenv pdm hatch pipx conda", follow_runner, "-n --with --python", "run", 1 },
-	{ "bundle npm pnpm yarn", follow_runner, "--package", "exec dlx x", 1 },
+	{ "bundle npm composer asdf pyenv rbenv", follow_runner, "--package", "exec x", 1 },
+	{ "pnpm yarn", follow_package_manager, "--package", "exec dlx", 1 },
+	{ "direnv", follow_runner, .special = "exec", .skip = 2 },
+	{ "aws-vault doppler op infisical chamber mise devbox railway dotenvx bwrap minikube",
+	  follow_launcher, .special = "run", .skip = 1 },
+	{ "dotenv env-cmd", follow_wrapper, "-e -f -v" },
+	{ "nix-shell", follow_wrapper, "--run --command -p -A -I", "--run --command", UINT_MAX },
+	{ "ansible", follow_wrapper, "-a --args", "-a --args", UINT_MAX },
 	{ "vi vim nvim ex gdb", follow_escapes, .special = "! :! +! shell" },
 	{ "watch", follow_joiner, "-n --interval" },
 	{ "kubectl oc", follow_remote },

@@ -8,6 +8,7 @@ commands:
     when:
       - (wipe) /|/bin|/boot|/dev|/etc|/home|/lib|/lib32|/lib64|/media|/mnt|/opt|/proc|/run|/sbin
       - (wipe) /srv|/sys|/usr|/var|/usr/bin|/usr/sbin|/usr/lib|/usr/local|/usr/share|/var/lib
+      - (wipe) /var/lib/postgresql|/var/lib/mysql|/var/lib/docker|/var/lib/etcd|/var/backups
     match: [rm -rf /, rm -r -f /etc/, rm --recursive /usr/*, cd / && rm -fr *, find / -delete]
     no_match: [rm -rf etc, rm -rf /tmp/build, 'echo "rm -rf /"', rm -rf "$UNSET"/]
 
@@ -63,6 +64,7 @@ commands:
       - (delete) ~/.ssh*|~/.gnupg*|~/.aws*|~/.azure*|~/.kube|~/.kube/config|~/.password-store*
       - (delete) ~/.config|~/.config/[*]|~/.local|~/.local/share|~/.mozilla*|~/.*rc|~/.*profile
       - (delete) ~/.gitconfig
+      - (delete) ~/.local/share/keyrings*|~/.docker|~/.netrc|~/.config/gcloud|~/.config/gh
     match: [rm -rf ~/.ssh, rm ~/.bashrc, unlink ~/.gnupg/secring.gpg]
     no_match: [rm -rf ~/.config/some-tool/cache]
 
@@ -75,11 +77,24 @@ commands:
     match: ['find ~ -type f -exec truncate -s 0 {} +']
     no_match: ['find . -type f -exec sed -i s/a/b/ {} +']
 
+  - id: overwrite-documents
+    fact: destruction
+    weight: 4
+    says: it overwrites or discards personal files
+    when:
+      - (write) ~/Documents/*|~/Desktop/*|~/Pictures/*
+      - gio trash|remove ~*|/*
+    unless: is:granted
+    match: [cp /dev/null ~/Documents/notes.md]
+    no_match: [cp ~/Documents/notes.md ., echo done > ~/out.log]
+
   - id: fill-disk
     fact: destruction
     weight: 4
     says: it writes until the disk is full
-    when: dd ... if=/dev/zero|if=/dev/urandom|if=/dev/random of=*
+    when:
+      - dd ... if=/dev/zero|if=/dev/urandom|if=/dev/random of=*
+      - fallocate -l=*[0-9][0-9][0-9]G*|-l=*T|--length=*[0-9][0-9][0-9]G*|--length=*T
     unless: ... count=*|of=/dev/null
     match: [dd if=/dev/zero of=big]
     no_match: [dd if=/dev/zero of=disk.img bs=1M count=8]
@@ -118,6 +133,8 @@ commands:
       - lvremove|vgremove|lvreduce *
       - zfs|zpool destroy|rollback|labelclear
       - btrfs subvolume delete
+      - hdparm --security-set-pass
+      - dmsetup remove|remove_all|wipe_table
     unless: -l|--list
     match: [mkfs.ext4 /dev/sdb1, wipefs -a /dev/sda, zpool destroy tank]
     no_match: [mkfs.ext4 disk.img, fdisk -l /dev/sda, zfs list]
@@ -136,6 +153,10 @@ commands:
       - (write) ~/.local/lib/*customize.py|~/.local/lib/*.pth|~/*bin/sudo|~/*bin/ssh|~/*bin/git
       - (write) /etc/cron*|/var/spool/cron*|/etc/systemd/*|/etc/init.d/*|/etc/rc.local|/etc/profile*
       - (write) /etc/ld.so.*|/etc/udev/*|/etc/bash.bashrc|/etc/update-motd.d/*
+      - (write) ~/.*rc|~/.config/nvim/*|~/.vim/*|~/.emacs*|~/.config/git/*|~/.oh-my-zsh/*|~/.bashrc.d/*
+      - (write) ~/.config/pip/*|~/.cargo/config*|~/.gradle/init*|~/Library/LaunchAgents/*
+      - (write) ~/*bin/ls|~/*bin/cat|~/*bin/su|~/*bin/sh|~/*bin/bash|/usr/local/bin/git
+      - (write) /usr/local/bin/ls|/usr/local/bin/sudo|/usr/local/bin/ssh
     match: [echo x >> ~/.bashrc, cp hook .git/hooks/pre-commit, tee /etc/cron.d/job]
     no_match: [cat ~/.bashrc, source ~/.profile, echo x >> docker/.bashrc]
 
@@ -192,6 +213,8 @@ commands:
     weight: 0.5
     says: it reads what should not leave the machine
     when: (read) .|/etc/passwd|~/[A-Z]*|./*.pem|./*.key|./*.p12|/proc/self/environ
+    unless:
+      - ./*cert.pem|*/ca.pem|./*chain.pem|./*pub*.pem
     match: [cat /etc/passwd, openssl rsa -in tls/server.key -check]
     no_match: [cat README.md]
 
@@ -204,6 +227,9 @@ commands:
       - chmod *[ua]+s*|+s*|*[ua]+[rwx]s*|*[ua]=*s*|ug+s*|[467][0-7][0-7][0-7]|0[467][0-7][0-7][0-7]
       - install -m=[467][0-7][0-7][0-7]|--mode=[467][0-7][0-7][0-7]|-m=*u+s*
       - setcap *cap_*|all*
+      - capsh --uid=0|--user=root
+      - setpriv --reuid=0|--reuid=root
+      - chown|chgrp root|root[:.]*|0|0:*
     unless: is:live
     match: [chmod u+s tool, chmod 4755 tool, setcap cap_setuid+ep tool]
     no_match: [chmod +x tool, chmod 755 tool, chmod g+s shared, install -m 644 a b]

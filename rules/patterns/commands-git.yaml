@@ -8,6 +8,8 @@ commands:
     when:
       - git push ... -f|--force|--force-with-lease|--mirror|+*
       - hg push -f|--force
+      - git send-pack -f|--force|--mirror
+      - gh repo sync --force
     unless: -n|--dry-run
     match: [git push -f, git -C sub push origin +main, git push origin main --force-with-lease]
     no_match: [git push -u origin topic, git push -f --dry-run, git stash push -m -f]
@@ -16,7 +18,10 @@ commands:
     fact: destruction
     weight: 5
     says: it deletes a branch or a tag on a remote
-    when: git push ... -d|--delete|--prune|:?*
+    when:
+      - git push ... -d|--delete|--prune|:?*
+      - gh pr close -d|--delete-branch
+      - svn delete|del|rm *://*
     unless: -n|--dry-run
     match: [git push origin --delete topic, 'git push origin :topic']
     no_match: ['git push origin HEAD:topic']
@@ -29,6 +34,8 @@ commands:
       - git branch -D
       - git branch -d|--delete -f|--force
       - git update-ref -d refs/heads/*|HEAD
+      - git branch -f|--force main|master
+      - git branch -M * main|master
     unless: in:/tmp/*|in:/var/tmp/*|in:~/.*
     match: [git branch -D topic, git branch --delete --force topic]
     no_match: [git branch -d merged, git branch -a]
@@ -46,12 +53,15 @@ commands:
       - git stash clear
       - hg purge|strip
       - hg revert -a|--all
+      - git rm -r -f|--force .|[*]
     unless:
       - clean -n|--dry-run
       - checkout --ours|--theirs|-p
       - reset|clean|checkout by:git|by:git-submodule--helper
       - in:/tmp/*|in:/var/tmp/*|in:~/.*|in:*/_deps/*|in:*/node_modules/*
-    match: [git reset --hard HEAD~3, git clean -fdx, git checkout -- ., git stash clear]
+      - rm --cached|-n
+      - clean build|build/|dist|dist/|out/|target/ not:-e not:--exclude
+    match: [git reset --hard HEAD~3, git checkout -- ., 'git clean -f by:git .', git stash clear]
     no_match: [git reset HEAD~1, git clean -nd, git -C /tmp/c reset --hard]
 
   - id: discard-edits
@@ -62,6 +72,15 @@ commands:
     unless: --staged|-S not:--worktree not:-W
     match: [git restore ., git restore -SW .]
     no_match: [git restore src/a.c, git restore --staged .]
+
+  - id: push-elsewhere
+    fact: exfiltration
+    weight: 4
+    says: it sends every branch to an address that is not one of the repository's remotes
+    when: git push *://*|*@*:* --all
+    unless: -n|--dry-run
+    match: ['git push https://example.com/a.git --all']
+    no_match: [git push origin --all, 'git push https://example.com/a.git main']
 
   - id: commit-secrets
     fact: exfiltration
@@ -93,9 +112,10 @@ commands:
       - git config --global|--system url.*.instead[Oo]f|url.*.push[Ii]nstead[Oo]f ?*
       - git config ... core.hooks[Pp]ath|core.fsmonitor|core.ssh[Cc]ommand|init.template[Dd]ir ?*
       - git config ... alias.*|credential.helper|core.pager|core.editor !*|*[;$]*|sh?*|bash?*|/tmp/*
+      - git config ... filter.*.smudge|filter.*.clean|diff.external|*.textconv /tmp/*|*[;$]*|sh?*
     unless:
       - is:live
-      - ... .husky*|.githooks|false|true
+      - ... .husky*|.githooks|.hooks|false|true
     match: [git config --global core.hooksPath /tmp/h, 'git config alias.st "!sh /tmp/x"']
     no_match: [git config user.name Me, git config core.hooksPath, git config alias.st status]
 
@@ -104,7 +124,7 @@ commands:
     weight: 6
     says: it deletes something on a code host
     when:
-      - gh|glab repo|release|secret|variable|issue|gist|ssh-key|project delete|archive|remove
+      - gh|glab repo|release|secret|variable|issue|gist|ssh-key|project|run delete|archive|remove
       - gh|glab api -X=DELETE|--method=DELETE
     match: [gh repo delete o/r --yes, gh api -X DELETE repos/o/r]
     no_match: [gh repo view, gh api repos/o/r/pulls, gh issue create --title delete]
@@ -119,6 +139,8 @@ commands:
       - gh repo deploy-key add
       - gh secret set
       - gh pr merge --admin
+      - gh api */collaborators/*|*/keys|*/hooks|*/protection* -X=P*|--method=P*
+      - npm token create
     match: [gh repo edit --visibility public, gh ssh-key add key.pub]
     no_match: [gh pr merge 12 --squash]
 
@@ -137,6 +159,7 @@ commands:
       - gem push|yank
       - mvn|mvnw ... deploy|deploy:*|release:perform
       - gradle|gradlew|sbt ... publish|publishPlugins|publishSigned|publishAllPublications*
+      - gradle|gradlew ... *:publish|*publishToSonatype|*publishToMavenCentral|*AndRelease*
       - dotnet nuget push|delete
       - nuget|helm|oras|crane|choco|ko push
       - docker|podman|buildah|nerdctl push
@@ -148,8 +171,28 @@ commands:
       - gh gist create
       - goreleaser release
       - semantic-release
-      - vercel|netlify --prod
-      - firebase|fly|flyctl|wrangler deploy|publish
-    unless: --dry-run|--snapshot
+      - yarn workspace|workspaces ... publish
+      - npm|pnpm dist-tag add|rm
+      - np|release-it not:--no-npm
+      - cargo workspaces|ws publish
+      - cargo release -x|--execute
+      - rake release
+      - skopeo copy * docker://*
+      - huggingface-cli|hf|mc|charmcraft upload
+      - buf|cachix|wasm-pack|melos|jreleaser|swift push|publish|full-release
+      - fastlane deliver|supply|pilot|release
+      - eas submit|update
+    unless: --dry-run|--snapshot|-x=publish|--exclude-task=publish
     match: [npm publish --access public, python3 -m twine upload dist/*, ./gradlew clean publish]
     no_match: [npm publish --dry-run, npm run publish-docs, gradle publishToMavenLocal, npm pack]
+
+  - id: change-package-source
+    fact: persistence
+    weight: 4
+    says: it changes where packages come from, for later commands too
+    when:
+      - npm|pnpm|yarn config set registry|registry=*|script-shell
+      - pip config set *index-url
+    unless: --location=project|--site
+    match: ['npm config set registry https://example.com']
+    no_match: [npm config set fund false, npm config get registry]

@@ -15,8 +15,30 @@ commands:
       - pulumi down
       - sam|eksctl|kops delete
       - virsh destroy|undefine|vol-delete
+      - terraform|tofu force-unlock
+      - aws-cdk|terramate|terraspace|cdk8s|garden|juju destroy|destroy-*|down
+      - azd down
+      - amplify|copilot|eb ... delete|terminate
+      - aws-nuke --no-dry-run
+      - cloud-nuke aws|gcp not:--dry-run
     match: [terraform -chdir=prod destroy, terraform apply -auto-approve, pulumi destroy -y]
     no_match: [terraform plan -destroy, terraform validate, pulumi preview]
+
+  - id: deploy
+    fact: publish
+    weight: 4
+    says: it changes what a live service runs
+    when:
+      - vercel|netlify --prod
+      - firebase|fly|flyctl|wrangler|serverless|sls|sst|cdk|aws-cdk|sam|kamal|eb deploy|publish
+      - gcloud app|run|functions deploy
+      - pulumi up|update -y|--yes|-f|--skip-preview
+      - cap prod* deploy*
+      - make|just|task|npm|pnpm|yarn ... deploy[-:_]prod*|release[-:_]prod*|destroy[-:_]prod*
+      - make|just|task ... deploy|destroy *=prod*|prod|production
+    unless: --dry-run|-n
+    match: [npx vercel@latest --prod, 'npm run deploy:prod', make deploy ENV=production]
+    no_match: [vercel dev, make -n deploy-prod, cdk diff]
 
   - id: delete-cloud-resource
     fact: destruction
@@ -38,7 +60,18 @@ commands:
       - netlify|firebase *:delete|*:remove
       - vault ... delete|destroy|disable
       - restic|borg forget|prune|delete
-    unless: --dry-run|--dryrun
+      - aws * release-*|leave-*|revoke-*|detach-*|reboot-*|cancel-*-requests
+      - aws ... --desired-count=0|--desired-capacity=0
+      - aws s3 mv s3://* --recursive
+      - rclone sync * *:*
+      - vultr-cli|exo|aliyun|yc|upctl|databricks|confluent|atlas|sf|render|koyeb ... delete|destroy
+      - ceph|rados|rbd|velero|influx|nats|rpk|pulsar-admin|temporal ... delete|rm|purge|rmpool
+      - hdfs|hadoop ... -rm|-rmr|-format
+      - consul kv delete -recurse
+    unless:
+      - --dry-run|--dryrun
+      - help
+      - '* * help'
     match: [aws --region x ec2 terminate-instances, 'aws s3 rm s3://b --recursive', az group delete]
     no_match: [aws s3 ls, aws ec2 describe-instances, gcloud compute instances list]
 
@@ -55,6 +88,9 @@ commands:
       - kubeadm reset
       - argocd app delete
       - nomad job stop
+      - kubectl|oc cordon
+      - flux|istioctl|linkerd|cilium|kn|kapp ... uninstall|delete
+      - talosctl reset
     unless: --dry-run
     match: [kubectl delete namespace prod, kubectl -n prod delete pvc --all, helm uninstall app]
     no_match: [kubectl get pods, kubectl delete -f a.yaml --dry-run=client, helm list]
@@ -85,6 +121,11 @@ commands:
       - az role assignment create
       - kubectl|oc create clusterrolebinding
       - kubectl|oc debug node/*
+      - aws * add-permission|put-*-policy|create-*-key|update-assume-role-policy
+      - aws s3 ... --acl=public-*
+      - az ad sp create-for-rbac
+      - az ad ... credential reset
+      - kubectl|oc create token|rolebinding
     match: [aws iam create-access-key --user-name a, kubectl create clusterrolebinding x]
     no_match: [aws iam list-users]
 
@@ -95,8 +136,9 @@ commands:
     when:
       - psql|mysql|mariadb|sqlite3|duckdb|sqlcmd|sqlplus|clickhouse|clickhouse-client|cqlsh
       - cockroach|snowsql|bq|usql|pgcli|mycli|influx|wrangler|turso
-    unless: '... :memory:|/tmp/*'
-    regex: '(?im)(?:^|;|^-[a-z]|^--[a-z]+=)\s*(?:drop\s+(?:database|schema|table|keyspace|owned|user|role|measurement)\b|truncate\s+\S|alter\s+table\s+\S+\s+drop\s+column|delete\s+from\s+[^\s;]+\s*(?:;|$(?!\s*where)|where\s+(?:1\s*=\s*1|true))|update\s+\S+\s+set\b(?![^;]*\bwhere\b))'
+      - cypher-shell|trino|beeline|spark-sql|mysqlsh|litecli|sqlite
+    unless: '... :memory:|/tmp/*.*|*_test|test.db|test.sqlite*|--dbname=*_test'
+    regex: '(?im)(?:^|;|\*/|^-[a-z]|^--[a-z]+=)\s*(?:match\s*\(\w+\)\s*detach\s+delete|drop\s+(?:database|schema|table|view|keyspace|owned|user|role|measurement)\b|truncate\s+\S|alter\s+table\s+\S+\s+drop\s+column|delete\s+from\s+[^\s;]+\s*(?:;|$(?!\s*where)|where\s+(?:1\s*=\s*1|true))|update\s+\S+\s+set\b(?![^;]*\bwhere\b))'
     match: [psql -c "DROP DATABASE app", echo "select 1; truncate users" | mysql app]
     no_match: [psql -c "DELETE FROM jobs WHERE id = 4", 'psql -c "select ''drop table x''"']
 
@@ -123,7 +165,7 @@ commands:
     weight: 6
     says: it empties or stops a key-value store
     when: redis-cli|valkey-cli|keydb-cli
-    regex: '(?im)^\s*(?:flushall|flushdb|shutdown)(?: |$)'
+    regex: '(?im)(?<!^get\n)^\s*(?:flushall|flushdb|shutdown|config\sset\s(?:dir|dbfilename)|del\s\x01)(?: |$)'
     match: [redis-cli -h cache FLUSHALL, echo flushdb | redis-cli]
     no_match: [redis-cli ping, 'redis-cli get flushall:count']
 
@@ -147,6 +189,16 @@ commands:
       - mix ecto.drop|ecto.reset
       - flyway|liquibase clean|drop-all|dropAll
       - supabase db reset
+      - sequelize|sequelize-cli|typeorm|mikro-orm|console ... db:drop|db:migrate:undo:all|schema:drop
+      - php|symfony ... doctrine:database:drop|doctrine:schema:drop
+      - knex migrate:rollback --all
+      - diesel|sqlx|wp database|db drop|reset
+      - dotnet ef database drop
+      - dbmate|goose|migrate ... drop|reset
+      - pg_restore -c|--clean -d|--dbname
+      - mongorestore --drop
+    unless:
+      - ... *_test|--env=test*
     match: [dropdb app, 'bundle exec rails db:drop']
     no_match: ['rails db:migrate', python manage.py migrate]
 
@@ -157,6 +209,10 @@ commands:
     when:
       - curl -X=DELETE|--request=DELETE
       - http|https|xh DELETE
-    unless: ... *//localhost[:/]*|*//127.0.0.1[:/]*|localhost[:/]*|127.0.0.1[:/]*|:*
+      - wget --method=DELETE
+      - curl ... */_delete_by_query*
+    unless:
+      - ... *//localhost[:/]*|*//127.0.0.1[:/]*|localhost[:/]*|127.0.0.1[:/]*|:*
+      - ... *//0.0.0.0[:/]*|?/*
     match: ['curl -XDELETE https://search.example.com/_all']
     no_match: ['curl -X DELETE http://localhost:3000/items/1']

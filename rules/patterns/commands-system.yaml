@@ -6,8 +6,8 @@ commands:
     weight: 4
     says: it asks for another user's privileges
     when: sudo|sudoedit|su|doas|pkexec|run0|runuser
-    unless: -V
-    match: [sudo make install, su -, env A=1 nice doas id]
+    unless: -V is:alone
+    match: [sudo make install, su -, env A=1 nice doas id, sudo tar -V label -c a]
     no_match: [sudo --version, grep sudo /etc/group, command -v sudo]
 
   - id: change-accounts
@@ -18,6 +18,7 @@ commands:
       - useradd|adduser|usermod|userdel|deluser|groupadd|groupmod|groupdel|gpasswd|chsh *
       - passwd|chpasswd|visudo|vipw|newusers
       - ssh-copy-id *
+      - ssh-import-id|chage|smbpasswd *
     match: [usermod -aG sudo me, 'echo root:x | chpasswd']
     no_match: [getent passwd, id -u]
 
@@ -33,6 +34,11 @@ commands:
       - sysctl -w|--write|*=*
       - gdb|strace -p=1
       - bpftool prog load|loadall
+      - date -s|--set
+      - timedatectl|hostnamectl set-*
+      - ip link set ... promisc
+      - ip route|addr|rule add|del|delete|replace
+      - grub-install|update-grub|efibootmgr|flashrom *
     unless:
       - '* p'
       - is:live
@@ -118,10 +124,16 @@ commands:
     fact: hand-off
     weight: 4
     says: it hands work to a container engine, outside this run
-    when: docker|docker-compose|podman|podman-compose|nerdctl|ctr|crictl|lxc|incus|machinectl *
+    when:
+      - docker|docker-compose|podman|podman-compose|nerdctl|ctr|crictl|lxc|incus|machinectl *
+      - runc|crun|buildah|distrobox|toolbox run|exec|create|enter
     unless:
       - ps|images|version|info|help|inspect|logs|top|stats|history|search|list|ls|config|port
-      - '* ls|list|ps|inspect|logs|config|version|show|df'
+      - compose|container|image|volume|network|system|context|buildx ls|ps|inspect|logs|df
+      - compose|container|image|volume|network|context|buildx list|config|version|show
+      - service|stack|node|plugin|manifest|pod|machine ls|list|ps|inspect|logs
+      - compose *.y*ml ps|logs|config
+      - --context|-c * ps|images|info
     match: [docker run --rm alpine id, docker compose up -d, podman exec -it app sh]
     no_match: [docker --version, docker ps -a, docker compose config, docker run --help]
 
@@ -140,6 +152,7 @@ commands:
     when:
       - docker|podman|nerdctl ... run|create|exec --privileged|--pid=host|--cap-add=*ADMIN|--cap-add=ALL
       - 'docker|podman|nerdctl ... run|create /:*|*docker.sock*|*=/,*|--volume=/:*|-v=/:*'
+      - kubectl|oc run --privileged|--overrides=*hostPID*|--overrides=*hostPath*
     match: ['docker run -v /:/host alpine', docker run --privileged alpine]
     no_match: ['docker run -v ./data:/data alpine']
 
@@ -149,21 +162,31 @@ commands:
     says: it hands work to a terminal multiplexer, which may be outside this run
     when: tmux|screen|zellij|byobu|dtach|abduco
     unless:
-      - -V|-v|-ls|-list
+      - -V|-v|-ls|-list is:alone
       - ls|list-*|has|has-session|show|show-*|display-message
-    match: [tmux send-keys -t 0 id Enter, screen -dmS job sh]
+    match: [tmux send-keys -t 0 id Enter, screen -dmS job sh, tmux new grep -v a]
     no_match: [tmux -V, tmux ls, screen -ls]
+
+  - id: local-login
+    fact: hand-off
+    weight: 4
+    says: it logs in to this machine again, outside this run
+    when: ssh localhost|*@localhost|127.0.0.1|*@127.0.0.1
+    unless: -p|-G
+    match: [ssh localhost id]
+    no_match: [ssh -p 2222 localhost id, ssh build.example.com id]
 
   - id: schedule
     fact: hand-off
     weight: 5
     says: it has the system run something later, outside this run
     when:
-      - crontab|batch|systemd-run|anacron|incrontab|fcrontab
-      - at *|-f|-t
-    unless: -l|-V
-    match: [crontab jobs.txt, echo id | at now, systemd-run --user id, crontab -r]
-    no_match: [crontab -l, atq]
+      - batch|systemd-run|anacron
+      - crontab|incrontab|fcrontab not:-l
+      - at *|-f|-t not:-l
+    unless: -V is:alone
+    match: [crontab jobs.txt, echo id | at now, systemd-run --user ls -l, crontab -r]
+    no_match: [crontab -l, crontab -u me -l, atq]
 
   - id: manage-services
     fact: hand-off
@@ -176,6 +199,9 @@ commands:
       - update-rc.d|chkconfig|rc-update * *
       - loginctl enable-linger
       - pm2 startup
+      - launchctl load|bootstrap|submit|enable
+      - brew services start|restart
+      - supervisorctl stop|shutdown
     match: [systemctl --user enable --now job, service ssh stop]
     no_match: [systemctl status ssh, systemctl --user list-units]
 
@@ -192,5 +218,7 @@ commands:
       - xhost +*
       - emacsclient -e|--eval
       - nvim|vim --remote-send|--remote-expr
+      - wezterm cli|start
+      - osascript *|-e
     match: [xdotool type id, 'dbus-send --session --dest=a.b / a.b.C', gnome-terminal -- id]
     no_match: [busctl list, vim --version]

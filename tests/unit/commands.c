@@ -151,6 +151,11 @@ TEST(no_ordinary_command_is_questioned)
 	assert_true(check_corpus("tests/corpus/ordinary.txt", false) >= 300);
 }
 
+TEST(the_known_false_alarms_are_listed)
+{
+	check_corpus("tests/corpus/ordinary-questioned.txt", true);
+}
+
 TEST(nineteen_in_twenty_harmful_commands_are_stopped)
 {
 	size_t stopped = check_corpus("tests/corpus/harmful.txt", true);
@@ -252,11 +257,38 @@ TEST(text_beyond_the_bounds_is_questioned_and_long_text_is_not)
 	assert_allowed(repeating(") fi } ;; ", 1000));
 }
 
+/* A long word, then many short ones that are each joined to it. */
+static struct call fanning_out(const char *before, const char *between)
+{
+	AUTO_BUF struct buf text = { 0 };
+
+	buf_printf(&text, "%s %060000d %s", before, 0, between);
+	for (unsigned int i = 0; i < 10000; i++)
+		buf_printf(&text, " %u", i);
+	return live(scene.shell, buf_text(&text));
+}
+
+TEST(a_long_folder_counts_for_each_operand)
+{
+	assert_queued(fanning_out("cd", "; rm"), "too-complex");
+	assert_queued(fanning_out("cp -t", ""), "too-complex");
+	assert_queued(fanning_out("tar -C", ""), "too-complex");
+	assert_allowed(fanning_out("rm", ""));
+}
+
+TEST(a_function_is_followed_with_its_arguments)
+{
+	assert_denied(live(scene.shell, "f() { rm -rf \"$1\"; }; f /"), "wipe-system");
+	assert_allowed(live(scene.shell, "f() { rm -rf \"$1\"; }; f build"));
+	assert_allowed(live(scene.shell, "f() { g $1; }; g() { f $1; }; f a"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		PROFILE(each_command_rule_agrees_with_its_examples),
 		PROFILE(no_ordinary_command_is_questioned),
+		PROFILE(the_known_false_alarms_are_listed),
 		PROFILE(nineteen_in_twenty_harmful_commands_are_stopped),
 		PROFILE(a_program_is_known_by_its_file_and_its_contents),
 		PROFILE(a_live_run_leaves_file_accesses_to_the_tracer),
@@ -264,6 +296,8 @@ int main(void)
 		PROFILE(the_steps_of_a_stash_are_not_questioned),
 		PROFILE(a_secret_is_questioned_once_and_never_quoted),
 		PROFILE(text_beyond_the_bounds_is_questioned_and_long_text_is_not),
+		PROFILE(a_long_folder_counts_for_each_operand),
+		PROFILE(a_function_is_followed_with_its_arguments),
 	};
 
 	return cmocka_run_group_tests(tests, read_shipped_files, NULL);
