@@ -1,16 +1,19 @@
 ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) $(DEPS_CFLAGS)
 AM_CFLAGS = -std=gnu17 -pthread $(WARN_CFLAGS) $(HARDEN_CFLAGS)
-AM_LDFLAGS = $(LINK_MODE) -Wl,-z,relro,-z,now,-z,noexecstack -Wl,--as-needed
+HARDEN_LDFLAGS = -Wl,-z,relro,-z,now,-z,noexecstack -Wl,--as-needed
+AM_LDFLAGS = -pie $(HARDEN_LDFLAGS)
 ARFLAGS = cr
 
 # Everything but the command line is in one archive, which the unit tests link too.
 noinst_LIBRARIES = libppsup.a
 libppsup_a_SOURCES =
 nodist_libppsup_a_SOURCES =
-LDADD = libppsup.a $(DEPS_LIBS) -lm
+ppsup_LDADD = libppsup.a $(DEPS_LIBS) -lm
+LDADD = $(ppsup_LDADD)
 
 bin_PROGRAMS = ppsup
+ppsup_LDFLAGS = $(LINK_MODE) $(HARDEN_LDFLAGS)
 ppsup_SOURCES = supervisor/cli/main.c supervisor/cli/verb.c supervisor/cli/verb.h \
 	supervisor/cli/verbs.h
 
