@@ -8,6 +8,7 @@
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -194,9 +195,20 @@ static long io_uring(void)
 /* On a terminal of its own. The kernel ignores the upper half of the request. */
 static long type_into_terminal(void)
 {
-	int fd = open("/dev/ptmx", O_RDWR | O_CLOEXEC);
+	int master_fd = open("/dev/ptmx", O_RDWR | O_NOCTTY | O_CLOEXEC);
+	int status = 0;
 
-	return syscall(SYS_ioctl, fd, TIOCSTI | 1UL << 32, "x");
+	if (fork() == 0) {
+		if (setsid() < 0 || unlockpt(master_fd) < 0)
+			_exit(EINVAL);
+		_exit(syscall(SYS_ioctl, open(ptsname(master_fd), O_RDWR | O_CLOEXEC),
+			      TIOCSTI | 1UL << 32, "x") < 0 ?
+			      errno :
+			      0);
+	}
+	wait(&status);
+	errno = WEXITSTATUS(status);
+	return errno ? -1 : 0;
 }
 
 static long other_abi(void)
