@@ -130,6 +130,8 @@ int user_drop_privileges(struct sandbox *sandbox, struct err *err)
 		if (prctl(PR_CAPBSET_READ, cap) != 0)
 			return err_set(err, EPERM, "capability %ld stays in the bounding set", cap);
 	}
+	if (can_bound && errno != EINVAL) /* which ends the list */
+		return err_sys(err, errno, "read the bounding set");
 	if (syscall(SYS_capset, &header, none) < 0)
 		return err_sys(err, errno, "drop capabilities");
 	return 0;

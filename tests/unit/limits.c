@@ -223,11 +223,11 @@ TEST(limits_hold_and_are_named)
 
 	assert_int_equal(run_within(limiter, touch_little), 0);
 	assert_int_equal(run_within(limiter, read_open_files), W_EXITCODE(40, 0));
-	assert_int_equal(limiter_poll(limiter), LIMIT_NOT_HIT);
+	assert_int_equal(limiter_poll(limiter, 0), LIMIT_NOT_HIT);
 	assert_int_equal(run_within(limiter, fork_twenty), W_EXITCODE(4, 0));
-	assert_int_equal(limiter_poll(limiter), LIMIT_HIT_PROCESSES);
+	assert_int_equal(limiter_poll(limiter, 0), LIMIT_HIT_PROCESSES);
 	assert_int_equal(run_within(limiter, touch_much), W_EXITCODE(0, SIGKILL));
-	assert_int_equal(limiter_poll(limiter), LIMIT_HIT_MEMORY);
+	assert_int_equal(limiter_poll(limiter, 0), LIMIT_HIT_MEMORY);
 
 	/* Older kernels keep no peaks. */
 	struct limit_peak peak = limiter_peak(limiter);
