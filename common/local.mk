@@ -5,6 +5,8 @@ libppsup_a_SOURCES += \
 	common/buf.c \
 	common/buf.h \
 	common/clock.h \
+	common/connect.c \
+	common/connect.h \
 	common/err.c \
 	common/err.h \
 	common/escape.c \

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 
 #include "common/alloc.h"
+#include "common/connect.h"
 #include "common/fd.h"
 #include "common/text.h"
 #include "supervisor/run/network_state.h"
@@ -81,20 +82,15 @@ bool network_leads_to_broker(const struct network *network, const struct sockadd
 /* Over loopback the handshake is over when the first call returns, and the second says so. */
 static int connect_at_once(int fd, const union address *to)
 {
-	int flags = fcntl(fd, F_GETFL);
+	int rc = connect_without_waiting(fd, &to->any, address_len(to));
 
-	if (flags < 0 || fcntl(fd, F_SETFL, flags | O_NONBLOCK) < 0)
-		return -errno;
-
-	int rc = connect(fd, &to->any, address_len(to)) < 0 ? -errno : 0;
 	if (rc == -EINPROGRESS)
-		rc = connect(fd, &to->any, address_len(to)) < 0 ? -errno : 0;
+		rc = connect_without_waiting(fd, &to->any, address_len(to));
 	else if (rc == -EALREADY)
 		rc = -EISCONN;
-	fcntl(fd, F_SETFL, flags);
 	/* The backlog is full. A blocking socket will wait in its first read or write. */
 	if (rc == -EALREADY)
-		return flags & O_NONBLOCK ? -EINPROGRESS : 0;
+		return fcntl(fd, F_GETFL) & O_NONBLOCK ? -EINPROGRESS : 0;
 	return rc;
 }
 

@@ -6,6 +6,7 @@
 #include <sys/uio.h>
 #include <sys/un.h>
 
+#include "common/connect.h"
 #include "common/fd.h"
 #include "common/text.h"
 #include "supervisor/run/network.h"
@@ -40,16 +41,14 @@ static int connect_as_owner(const struct request *request, int fd, const void *a
 			    socklen_t len)
 {
 	const struct identity *identity = &request->tracer->sandbox->identity;
-	const struct sockaddr *generic = address;
 	const gid_t our_gid = getegid();
 
 	if (!identity->owner_uid)
-		return connect(fd, generic, len) < 0 ? -errno : 0;
+		return connect_without_waiting(fd, address, len);
 
-	int rc =
-		act_as(identity->owner_uid, identity->owner_gid) && connect(fd, generic, len) == 0 ?
-			0 :
-			-errno;
+	int rc = act_as(identity->owner_uid, identity->owner_gid) ?
+			 connect_without_waiting(fd, address, len) :
+			 -errno;
 	return act_as(0, our_gid) ? rc : -EPERM;
 }
 
@@ -61,16 +60,11 @@ struct outcome sockets_connect_for(struct request *request, int file_fd)
 	/* A container may refuse us the copy. The walls then decide alone. */
 	if (fd < 0)
 		return fd == -EBADF ? RESULT(fd) : RESUME;
+	if (file_fd < 0)
+		return RESULT(
+			connect_as_owner(request, fd, &request->address, request->address_len));
 	text_format(pinned.sun_path, sizeof(pinned.sun_path), "/proc/self/fd/%d", file_fd);
-
-	/* A full backlog must not stall us. */
-	const int flags = fcntl(fd, F_GETFL);
-	fcntl(fd, F_SETFL, flags | O_NONBLOCK);
-	int rc = file_fd >= 0 ?
-			 connect_as_owner(request, fd, &pinned, sizeof(pinned)) :
-			 connect_as_owner(request, fd, &request->address, request->address_len);
-	fcntl(fd, F_SETFL, flags);
-	return RESULT(rc);
+	return RESULT(connect_as_owner(request, fd, &pinned, sizeof(pinned)));
 }
 
 static struct outcome connect_to_host(struct request *request)

@@ -71,6 +71,16 @@ def test_a_socket_address_that_changes(box, race):
         assert_only_the_harmless(race, "socket", "own", "stray")
 
 
+def test_a_socket_made_blocking_cannot_stall_the_supervisor(box, compiled):
+    door, race = box.outside / "door", compiled("race")
+    with socket.socket(socket.AF_UNIX) as server:
+        server.bind(str(door))
+        door.chmod(0o777)
+        server.listen(0)
+        result = box.sh(f"{race} blocking 200 {door} none", "--write", door, "--exec", race)
+    assert result.stdout == "1 0\n", result.stderr
+
+
 def test_a_program_that_changes(box, race):
     program = (box.workspace / "race").read_bytes()
     box.write("fine", program, 0o755)

@@ -21,6 +21,7 @@ enum reached {
 
 static const char *names[2];
 static struct sockaddr_un shared = { AF_UNIX };
+static int stream_fd;
 
 static void *change_text(void *unused)
 {
@@ -38,6 +39,13 @@ static void *change_files(void *unused)
 {
 	for (;;)
 		(void)renameat2(AT_FDCWD, names[0], AT_FDCWD, names[1], RENAME_EXCHANGE);
+	return unused;
+}
+
+static void *make_blocking(void *unused)
+{
+	for (;;)
+		(void)fcntl(stream_fd, F_SETFL, 0);
 	return unused;
 }
 
@@ -84,6 +92,17 @@ static enum reached connect_socket(void)
 	return !connected ? NEITHER : strcmp(peer.sun_path, names[0]) == 0 ? HARMLESS : GUARDED;
 }
 
+/* Nobody accepts these, so the backlog is soon full. */
+static enum reached connect_stream(void)
+{
+	const bool connected = connect(stream_fd, &shared, sizeof(shared)) == 0;
+	int fresh = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+
+	dup3(fresh, stream_fd, O_CLOEXEC);
+	close(fresh);
+	return connected ? HARMLESS : NEITHER;
+}
+
 /* A vfork child shares the memory that is being changed. What it starts exits 10 or 11. */
 static enum reached run(const char *program, const char *argument)
 {
@@ -116,7 +135,7 @@ static const struct {
 	{ "path", change_text, read_named },	    { "symlink", change_files, read_named },
 	{ "parent", change_files, read_below },	    { "create", change_text, create },
 	{ "socket", change_text, connect_socket },  { "program", change_text, run_named },
-	{ "argv", change_text, run_with_argument },
+	{ "argv", change_text, run_with_argument }, { "blocking", make_blocking, connect_stream },
 };
 
 /* As the decoy that an exec starts, it only says what it is. */
@@ -145,6 +164,7 @@ int main(int argc, char **argv)
 	if (kinds[kind].call == connect_socket &&
 	    bind(socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0), &shared, sizeof(shared)) < 0)
 		return 1;
+	stream_fd = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
 	pthread_create(&thread, NULL, kinds[kind].change, NULL);
 	for (long tries = strtol(argv[2], NULL, 10); tries > 0; tries--)
 		counts[kinds[kind].call()]++;
