@@ -238,19 +238,24 @@ int policy_compose(const struct policy_options *options, const struct policy_con
 	return 0;
 }
 
+/* Names the first line that differs. The lines are YAML, as policy_write() lays it out. */
 static int refuse_reload(const char *old, const char *new, struct err *err)
 {
-	size_t line = 0;
+	size_t start = 0;
 
 	for (size_t i = 0; old[i] == new[i]; i++)
 		if (old[i] == '\n')
-			line = i + 1;
-	old += line + strspn(old + line, " -");
-	new += line + strspn(new + line, " -");
-	return err_set(err, EPERM,
-		       "a wall cannot change during a run, only hosts, patterns and thresholds: "
-		       "the policy now has '%.*s' where it had '%.*s'",
-		       (int)strcspn(new, "\n"), new, (int)strcspn(old, "\n"), old);
+			start = i + 1;
+	old += start;
+	new += start;
+
+	const bool is_added = *new && !memmem(old, strlen(old), new, strcspn(new, "\n") + 1);
+	const char *line = is_added ? new : old;
+	line += strspn(line, " -");
+	return err_set(
+		err, EPERM,
+		"the policy %s '%.*s', but only hosts, patterns and thresholds can change during a run",
+		is_added ? "now has" : "no longer has", (int)strcspn(line, "\n"), line);
 }
 
 /* Each ends up with the other's declared rules, so that freeing `fresh` frees the old ones. */
