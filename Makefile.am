@@ -1,8 +1,8 @@
 ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir) $(DEPS_CFLAGS)
 AM_CFLAGS = -std=gnu17 -pthread $(WARN_CFLAGS) $(HARDEN_CFLAGS)
-HARDEN_LDFLAGS = -Wl,-z,relro,-z,now,-z,noexecstack -Wl,--as-needed
-AM_LDFLAGS = -pie $(HARDEN_LDFLAGS)
+LINK_HARDENING = -Wl,-z,relro,-z,now,-z,noexecstack -Wl,--as-needed
+AM_LDFLAGS = -pie $(LINK_HARDENING)
 ARFLAGS = cr
 
 # Everything but the command line is in one archive, which the unit tests link too.
@@ -13,7 +13,7 @@ ppsup_LDADD = libppsup.a $(DEPS_LIBS) -lm
 LDADD = $(ppsup_LDADD)
 
 bin_PROGRAMS = ppsup
-ppsup_LDFLAGS = $(LINK_MODE) $(HARDEN_LDFLAGS)
+ppsup_LDFLAGS = $(LINK_MODE) $(LINK_HARDENING)
 ppsup_SOURCES = supervisor/cli/main.c supervisor/cli/verb.c supervisor/cli/verb.h \
 	supervisor/cli/verbs.h
 
