@@ -31,7 +31,8 @@ libppsup_a_SOURCES += \
 	supervisor/run/network_connections.c supervisor/run/network_connections.h \
 	supervisor/run/network_doors.c supervisor/run/network_needs.c \
 	supervisor/run/network_pins.c supervisor/run/network_pins.h \
-	supervisor/run/network_process.c supervisor/run/network_verdicts.c
+	supervisor/run/network_process.c supervisor/run/network_rulings.c \
+	supervisor/run/network_rulings.h supervisor/run/network_verdicts.c
 
 ppsup_SOURCES += supervisor/cli/broker.c supervisor/cli/credentials.c
 

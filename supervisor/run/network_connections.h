@@ -39,6 +39,9 @@ bool verdict_on_connect(struct connection *connection, const struct message *mes
 bool verdict_on_address(struct connection *connection, const struct message *message);
 bool verdict_on_request(struct connection *connection, const struct message *message);
 
+/* Takes up the questions that waited for a program's hash. `context` is the network. */
+void verdicts_on_hashed(void *context);
+
 void verdict_abandon(struct connection *connection);
 void verdict_record_sent(const struct connection *connection, uint64_t bytes);
 

@@ -2,14 +2,11 @@
  * Answers the broker's questions. It may lie in them, so who is asking comes from our own notes,
  * and every host, path and name is checked again.
  */
-#include <errno.h>
-
 #include "common/alloc.h"
 #include "common/clock.h"
 #include "common/escape.h"
 #include "common/text.h"
-#include "supervisor/run/network_connections.h"
-#include "supervisor/run/network_pins.h"
+#include "supervisor/run/network_rulings.h"
 
 #define MAX_REFUSAL_BYTES 4096
 
@@ -50,61 +47,6 @@ static void refuse(const struct connection *connection, const char *what, const 
 	send_verdict(connection, 0, buf_text(&text));
 }
 
-static struct host_ruling rule_on(const struct connection *connection, const struct strv *exes,
-				  const char *method, const char *path)
-{
-	return ruling_for_host(connection->network->config.policy,
-			       &(struct host_query){ connection->place.host, connection->place.port,
-						     exes, method, path });
-}
-
-/* A grant covers a path as it is spelt, and a denial also as a server might read it. */
-static struct host_ruling rule_on_request(const struct connection *connection, const char *method,
-					  const char *path)
-{
-	const struct strv *exes = &connection->caller->exes;
-	AUTO_BUF struct buf lax = { 0 };
-
-	if (path)
-		url_add_lax_path(&lax, path);
-	if (path && !text_equal(path, lax.data)) {
-		struct host_ruling ruling = rule_on(connection, exes, method, lax.data);
-
-		if (ruling.standing == HOST_DENIED)
-			return ruling;
-	}
-	return rule_on(connection, exes, method, path);
-}
-
-static bool has_request_rules(const struct policy *policy, const struct place *place)
-{
-	for (size_t i = 0; i < policy->layer_count; i++) {
-		for (size_t j = 0; j < policy->layers[i].host_count; j++) {
-			const struct host_rule *rule = policy->layers[i].hosts[j];
-
-			if (rule->http_count && host_matches(rule->host, place->host) &&
-			    host_rule_has_port(rule, place->port))
-				return true;
-		}
-	}
-	return policy->inference.provider && text_equal(place->host, INFERENCE_HOST);
-}
-
-static uint32_t grant_for(const struct connection *connection)
-{
-	const struct network *network = connection->network;
-
-	if (!rule_on(connection, &connection->caller->exes, NULL, NULL).inspect)
-		return GRANT_ALLOWED;
-	if (has_request_rules(network->config.policy, &connection->place))
-		return GRANT_ALLOWED | GRANT_INSPECT | GRANT_REQUESTS_ONLY;
-	/* An optional credential that the user does not have is no reason to look inside. */
-	for (size_t i = 0; i < network->credential_hosts.count; i++)
-		if (host_matches(network->credential_hosts.items[i], connection->place.host))
-			return GRANT_ALLOWED | GRANT_INSPECT;
-	return GRANT_ALLOWED;
-}
-
 void verdict_abandon(struct connection *connection)
 {
 	struct inquiry *inquiry = connection->inquiry;
@@ -128,10 +70,10 @@ static void conclude(struct connection *connection, bool allowed, enum decider d
 		connection->by_person =
 			decided_by == DECIDED_BY_HUMAN || decided_by == DECIDED_BY_REMEMBERED;
 		connection->standing = inquiry->call.net.ruling.standing;
-		connection->grant = grant_for(connection);
+		connection->grant = connection_grant(connection);
 	}
 	if (allowed) {
-		send_verdict(connection, grant_for(connection), NULL);
+		send_verdict(connection, connection_grant(connection), NULL);
 	} else {
 		call_add_description(&inquiry->call, &what);
 		assessment_add_reasons(&inquiry->assessment, &why);
@@ -151,76 +93,13 @@ static void on_reply(void *context, const struct reply *reply)
 	conclude(connection, reply->allow, reply->decided_by);
 }
 
-static void on_hashed(void *context);
-
-/*
- * Checks the pin of each program without which the policy would not allow the call, or would look
- * inside the connection. Those that it can do without are set aside first, the most distant first.
- */
-static int check_programs(struct connection *connection, const char *method, const char *path,
-			  struct err *err)
-{
-	struct network *network = connection->network;
-	const struct caller *caller = connection->caller;
-	const bool tunnelled = !method && !rule_on(connection, &caller->exes, NULL, NULL).inspect;
-	AUTO_STRV struct strv needed = { 0 };
-
-	for (size_t i = caller->exes.count; i-- > 0;) {
-		AUTO_STRV struct strv others = { 0 };
-
-		/* No program, but an empty list would mean an unknown one. */
-		strv_add(&others, "/");
-		strv_add_all(&others, &needed);
-		for (size_t j = 0; j < i; j++)
-			strv_add(&others, caller->exes.items[j]);
-
-		struct host_ruling without = rule_on(connection, &others, method, path);
-		if (without.standing == HOST_ALLOWED && !(tunnelled && without.inspect))
-			continue;
-		if (!network->pins)
-			network->pins = pins_new(&(struct pins_config){
-				network->config.base, network->config.workspace_state_dir,
-				on_hashed, network });
-
-		int rc = pins_check(network->pins, caller->exes.items[i], caller->pids[i], err);
-		if (rc < 0)
-			return rc;
-		strv_add(&needed, caller->exes.items[i]);
-	}
-	return 0;
-}
-
-/* Returns false if it must be tried again once a program has been hashed. */
-static bool find_ruling(struct connection *connection, struct net_facts *net)
-{
-	const char *path = connection->path;
-	struct err err;
-
-	net->ruling = rule_on_request(connection, net->method, path);
-	if (net->ruling.standing == HOST_ALLOWED) {
-		int rc = check_programs(connection, net->method, path, &err);
-
-		if (rc == -EAGAIN)
-			return false;
-		if (rc < 0) {
-			network_say_once(connection->network, err.text);
-			net->ruling.standing = HOST_WRONG_BINARY;
-		}
-	}
-	/* Whoever let the connection through is not asked the same again for each request. */
-	if (net->method && net->ruling.standing == HOST_UNLISTED &&
-	    connection->standing == HOST_UNLISTED)
-		net->ruling.standing = HOST_ALLOWED;
-	return true;
-}
-
 static void pursue(struct connection *connection)
 {
 	struct judge *judge = connection->network->config.judge;
 	struct inquiry *inquiry = connection->inquiry;
 	const struct question_facts facts = { &inquiry->call, &inquiry->assessment };
 
-	if (!find_ruling(connection, &inquiry->call.net))
+	if (!connection_find_ruling(connection, &inquiry->call.net))
 		return;
 	inquiry->call.now_us = clock_steady_us();
 	judge_assess(judge, &inquiry->call, &inquiry->assessment);
@@ -232,7 +111,7 @@ static void pursue(struct connection *connection)
 			 inquiry->assessment.decided_by);
 }
 
-static void on_hashed(void *context)
+void verdicts_on_hashed(void *context)
 {
 	const struct map *connections = &((struct network *)context)->connections;
 
@@ -326,26 +205,6 @@ bool verdict_on_request(struct connection *connection, const struct message *mes
 	return true;
 }
 
-static bool is_named(const struct connection *connection, const char *name)
-{
-	const struct host_query query = { name, connection->place.port, &connection->caller->exes };
-	struct host_ruling ruling = ruling_for_host(connection->network->config.policy, &query);
-
-	if (connection->by_person && text_equal(name, connection->place.host))
-		return true;
-	return ruling.standing == HOST_ALLOWED && ruling.rule &&
-	       text_equal(ruling.rule->host, name);
-}
-
-/* Only a rule or a person that named this very address opens it. A wildcard does not. */
-static bool address_granted(const struct connection *connection, const union address *address)
-{
-	if (is_named(connection, address_text(address).text))
-		return true;
-	return text_equal(connection->place.host, "localhost") &&
-	       address_classify(address) == ADDRESS_LOOPBACK && is_named(connection, "localhost");
-}
-
 bool verdict_on_address(struct connection *connection, const struct message *message)
 {
 	const struct place *place = &connection->place;
@@ -355,7 +214,7 @@ bool verdict_on_address(struct connection *connection, const struct message *mes
 
 	if (!connection->allowed || !address_parse(message->text[0], place->port, &address))
 		return false;
-	if (address_granted(connection, &address)) {
+	if (connection_may_reach(connection, &address)) {
 		connection->granted_address = address;
 		send_verdict(connection, connection->grant, NULL);
 		return true;
@@ -385,20 +244,8 @@ void verdict_record_sent(const struct connection *connection, uint64_t bytes)
 	if (!connection->allowed || connection->method || !bytes)
 		return;
 	call.net.bytes_out = bytes;
-	call.net.ruling = rule_on(connection, &connection->caller->exes, NULL, NULL);
+	call.net.ruling = connection_ruling(connection);
 	judge_record(connection->network->config.judge, &call, true);
-}
-
-static bool is_still_allowed(const struct connection *connection)
-{
-	enum host_standing now =
-		rule_on_request(connection, connection->method, connection->path).standing;
-	const union address *address = &connection->granted_address;
-
-	if (address->any.sa_family && !address_granted(connection, address))
-		return false;
-	return (now == HOST_ALLOWED || now == connection->standing) &&
-	       !(grant_for(connection) & ~connection->grant);
 }
 
 /* The question may be moot now, and even if it is not, the rule that it points to has gone. */
@@ -407,7 +254,7 @@ static void review_question(struct connection *connection)
 	struct net_facts *net = &connection->inquiry->call.net;
 	enum host_standing before = net->ruling.standing;
 
-	if (!find_ruling(connection, net) || net->ruling.standing != before)
+	if (!connection_find_ruling(connection, net) || net->ruling.standing != before)
 		start_over(connection);
 }
 
@@ -420,7 +267,7 @@ void network_review(struct network *network)
 
 		if (connection->inquiry && connection->inquiry->hearing)
 			review_question(connection);
-		if (!connection->allowed || is_still_allowed(connection))
+		if (!connection->allowed || connection_is_still_allowed(connection))
 			continue;
 		connection_log(connection,
 			       (struct audit_event){ .op = "connect",
