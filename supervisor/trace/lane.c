@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <event2/event.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/utsname.h>
@@ -108,6 +109,25 @@ static struct outcome decide(struct tracer *tracer, struct thread *thread,
 	return RESULT(!TRACEE(PTRACE_INTERRUPT, thread->tid, NULL, NULL) ? -EPERM : RESTART_ALWAYS);
 }
 
+/*
+ * A caller that wakes us brings us to its CPU, and the answer wakes it on ours. But one that
+ * called while we served another would be pulled onto that one's CPU, and leave its own idle.
+ */
+static void reply_to_caller(struct tracer *tracer, const struct seccomp_notif *notice,
+			    struct outcome outcome)
+{
+	const int cpu = sched_getcpu();
+	const bool cpu_is_taken = cpu == tracer->last_cpu && notice->pid != tracer->last_caller;
+
+	tracer->last_cpu = cpu;
+	tracer->last_caller = notice->pid;
+	if (cpu_is_taken)
+		ioctl(tracer->listener_fd, NOTIF_SET_FLAGS, 0UL);
+	reply(tracer, notice->id, outcome);
+	if (cpu_is_taken)
+		ioctl(tracer->listener_fd, NOTIF_SET_FLAGS, SYNC_WAKE_UP);
+}
+
 static void serve_one(struct tracer *tracer)
 {
 	struct seccomp_notif notice = { 0 };
@@ -121,7 +141,7 @@ static void serve_one(struct tracer *tracer)
 	else if (notice.data.nr == SPARE_CALL_NOTIFY)
 		hand_over(tracer, notice.id, thread);
 	else
-		reply(tracer, notice.id, decide(tracer, thread, &notice.data));
+		reply_to_caller(tracer, &notice, decide(tracer, thread, &notice.data));
 }
 
 static void on_listener(UNUSED evutil_socket_t fd, UNUSED short what, void *context)

@@ -50,6 +50,8 @@ struct tracer {
 	int filter_fd;
 	int listener_fd;
 	struct event *listener_event;
+	uint32_t last_caller; /* in the lane, and where we answered it */
+	int last_cpu;
 	struct map threads;	/* tid -> struct thread */
 	struct map own_sockets; /* the names that the run has bound */
 	struct lookalikes *lookalikes;
