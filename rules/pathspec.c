@@ -11,6 +11,9 @@
 #include "common/text.h"
 #include "rules/glob.h"
 
+/* Room for the longest path with each byte written as \xNN. */
+#define MAX_SPELLING (5 * (size_t)PATH_MAX)
+
 /* Finds the folder that `text` starts from, and steps over the word that names it. */
 static int take_start(const struct policy *policy, const char **text, const char **start,
 		      struct err *err)
@@ -110,6 +113,12 @@ static int split(const char *text, struct buf *literal, struct buf *glob, struct
 	return rc < 0 || !glob->len ? rc : glob_check(glob->data, err);
 }
 
+static int refuse_length(struct err *err)
+{
+	return err_set(err, ENAMETOOLONG, "a path is longer than the limit of %d bytes",
+		       PATH_MAX - 1);
+}
+
 int pathspec_parse(struct pathspec *spec, const struct policy *policy, const char *text,
 		   struct err *err)
 {
@@ -121,9 +130,8 @@ int pathspec_parse(struct pathspec *spec, const struct policy *policy, const cha
 	*spec = (struct pathspec){ 0 };
 	if (!*text)
 		return err_set(err, EINVAL, "a path is empty");
-	if (strlen(text) >= PATH_MAX)
-		return err_set(err, ENAMETOOLONG, "a path is longer than the limit of %d bytes",
-			       PATH_MAX - 1);
+	if (strlen(text) > MAX_SPELLING)
+		return refuse_length(err);
 
 	int rc = take_start(policy, &rest, &start, err);
 	if (rc == 0)
@@ -135,6 +143,10 @@ int pathspec_parse(struct pathspec *spec, const struct policy *policy, const cha
 	if (rc < 0)
 		return err_wrap(err, rc, "'%.200s'", text);
 	spec->base = path_clean("/", buf_text(&literal));
+	if (strlen(spec->base) + glob.len >= PATH_MAX) {
+		pathspec_fini(spec);
+		return refuse_length(err);
+	}
 	spec->glob = glob.len ? buf_take(&glob) : NULL;
 	return 0;
 }
