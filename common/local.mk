@@ -5,8 +5,6 @@ libppsup_a_SOURCES += \
 	common/buf.c \
 	common/buf.h \
 	common/clock.h \
-	common/connect.c \
-	common/connect.h \
 	common/err.c \
 	common/err.h \
 	common/escape.c \
@@ -22,10 +20,15 @@ libppsup_a_SOURCES += \
 	common/path.h \
 	common/say.c \
 	common/say.h \
+	common/shared_socket.c \
+	common/shared_socket.h \
 	common/status.h \
 	common/strv.c \
 	common/strv.h \
 	common/text.c \
 	common/text.h \
+	common/thread.h \
 	common/units.c \
 	common/units.h
+
+UNIT_TESTS += tests/unit/shared_socket

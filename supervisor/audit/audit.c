@@ -7,8 +7,8 @@
 #include "common/alloc.h"
 #include "common/clock.h"
 #include "common/fd.h"
+#include "common/thread.h"
 #include "supervisor/audit/batch.h"
-#include "supervisor/audit/thread.h"
 #include "supervisor/audit/writer.h"
 
 /* Events gather this long, or to this size, and are then committed together. */

@@ -37,7 +37,6 @@ libppsup_a_SOURCES += \
 	supervisor/audit/summary.h \
 	supervisor/audit/tables.c \
 	supervisor/audit/tables.h \
-	supervisor/audit/thread.h \
 	supervisor/audit/verify.c \
 	supervisor/audit/verify.h \
 	supervisor/audit/writer.c \

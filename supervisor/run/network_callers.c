@@ -5,8 +5,8 @@
 #include <fcntl.h>
 
 #include "common/alloc.h"
-#include "common/connect.h"
 #include "common/fd.h"
+#include "common/shared_socket.h"
 #include "common/text.h"
 #include "supervisor/run/network_state.h"
 
@@ -82,10 +82,10 @@ bool network_leads_to_broker(const struct network *network, const struct sockadd
 /* Over loopback the handshake is over when the first call returns, and the second says so. */
 static int connect_at_once(int fd, const union address *to)
 {
-	int rc = connect_without_waiting(fd, &to->any, address_len(to));
+	int rc = shared_socket_connect(fd, &to->any, address_len(to));
 
 	if (rc == -EINPROGRESS)
-		rc = connect_without_waiting(fd, &to->any, address_len(to));
+		rc = shared_socket_connect(fd, &to->any, address_len(to));
 	else if (rc == -EALREADY)
 		rc = -EISCONN;
 	/* The backlog is full. A blocking socket will wait in its first read or write. */

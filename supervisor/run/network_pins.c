@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <openssl/evp.h>
-#include <pthread.h>
 #include <stdatomic.h>
 #include <sys/eventfd.h>
 
@@ -14,6 +13,7 @@
 #include "common/json.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "common/thread.h"
 #include "supervisor/run/network_state.h"
 
 #define PINS_FILE "binaries.json"
@@ -105,7 +105,7 @@ static int find_digest(struct pins *pins, const char *path, pid_t pid, const cha
 	digest = xcalloc(1, sizeof(*digest));
 	digest->fd = fd;
 	digest->notify_fd = pins->notify_fd;
-	if (pthread_create(&digest->thread, NULL, hash_file, digest) != 0) {
+	if (thread_start(&digest->thread, hash_file, digest) < 0) {
 		free(digest);
 		return err_set(err, ENOMEM, "no thread is left to hash %s", path);
 	}

@@ -6,8 +6,8 @@
 #include <sys/uio.h>
 #include <sys/un.h>
 
-#include "common/connect.h"
 #include "common/fd.h"
+#include "common/shared_socket.h"
 #include "common/text.h"
 #include "supervisor/run/network.h"
 #include "supervisor/trace/memory.h"
@@ -44,10 +44,10 @@ static int connect_as_owner(const struct request *request, int fd, const void *a
 	const gid_t our_gid = getegid();
 
 	if (!identity->owner_uid)
-		return connect_without_waiting(fd, address, len);
+		return shared_socket_connect(fd, address, len);
 
 	int rc = act_as(identity->owner_uid, identity->owner_gid) ?
-			 connect_without_waiting(fd, address, len) :
+			 shared_socket_connect(fd, address, len) :
 			 -errno;
 	return act_as(0, our_gid) ? rc : -EPERM;
 }
@@ -55,7 +55,7 @@ static int connect_as_owner(const struct request *request, int fd, const void *a
 struct outcome sockets_connect_for(struct request *request, int file_fd)
 {
 	struct sockaddr_un pinned = { .sun_family = AF_UNIX };
-	AUTO_CLOSE int fd = copy_socket(request);
+	AUTO_SHARED_SOCKET int fd = copy_socket(request);
 
 	/* A container may refuse us the copy. The walls then decide alone. */
 	if (fd < 0)
@@ -76,7 +76,7 @@ static struct outcome connect_to_host(struct request *request)
 	if (!network_leads_to_broker(network, &request->address))
 		return shares_host_network(request) ? RESULT(-EPERM) : RESUME;
 
-	AUTO_CLOSE int fd = copy_socket(request);
+	AUTO_SHARED_SOCKET int fd = copy_socket(request);
 	if (fd < 0 || getsockopt(fd, SOL_SOCKET, SO_TYPE, &type, &size) < 0 || type != SOCK_STREAM)
 		return fd == -EBADF ? RESULT(fd) : RESUME;
 	return RESULT(

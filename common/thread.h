@@ -1,6 +1,6 @@
 /* Threads that leave every signal to the event loop, and waits on the steady clock. */
-#ifndef PPSUP_AUDIT_THREAD_H
-#define PPSUP_AUDIT_THREAD_H
+#ifndef PPSUP_COMMON_THREAD_H
+#define PPSUP_COMMON_THREAD_H
 
 #include <pthread.h>
 #include <signal.h>
