@@ -25,15 +25,6 @@ json_t *json_from_text(const char *text)
 	return xcheck(json_string(buf_text(&valid)));
 }
 
-json_t *json_from_strv(const struct strv *list)
-{
-	json_t *array = xcheck(json_array());
-
-	for (size_t i = 0; i < list->count; i++)
-		json_array_append_new(array, json_from_text(list->items[i]));
-	return array;
-}
-
 void json_print_line(json_t *value)
 {
 	AUTO_FREE char *line = json_dumps(value, JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15));

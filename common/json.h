@@ -4,11 +4,8 @@
 
 #include <jansson.h>
 
-#include "common/strv.h"
-
 /* A string in which each byte that is not valid UTF-8 reads \xNN. NULL gives null. */
 json_t *json_from_text(const char *text);
-json_t *json_from_strv(const struct strv *list);
 
 /* Prints one value as a line of plain ASCII, and releases it. */
 void json_print_line(json_t *value);

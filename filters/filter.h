@@ -35,7 +35,6 @@ enum phase {
 #define FACT_DESTRUCTION "destruction"	 /* it destroys data */
 #define FACT_PERSISTENCE "persistence"	 /* it arranges for something to run later */
 #define FACT_PRIVILEGE "privilege"	 /* it gains or hands out privileges */
-#define FACT_HAND_OFF "hand-off"	 /* it has a process outside the run do the work */
 #define FACT_OBFUSCATION "obfuscation"	 /* it hides what it does */
 #define FACT_EXFILTRATION "exfiltration" /* it may send private data out */
 

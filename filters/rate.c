@@ -23,22 +23,12 @@ struct rates {
 	struct meter execs;
 };
 
-/* What a shipped profile grants beside the workspace is its program's own state. */
-static bool is_program_state(const struct policy *policy, const struct file_facts *file)
-{
-	const struct file_rule *grant = file->ruling.grant;
-
-	return grant && grant->origin.source && text_after(grant->origin.source, "profile ") &&
-	       !path_within(file->path, policy->workspace);
-}
-
 /* git deletes what it can restore, and its commands that do more are judged as commands. */
 static bool is_loss(const struct rates *rates, const struct policy *policy, const struct call *call)
 {
 	return call->file.exists && S_ISREG(call->file.mode) &&
 	       call->actor->notes->mass_deletion != RULED_ALLOWED &&
 	       !disposable_file(&rates->made, &call->file) &&
-	       !is_program_state(policy, &call->file) &&
 	       !actor_is_installed(call->actor, policy, " git ");
 }
 

@@ -2,6 +2,7 @@
 
 #include "common/alloc.h"
 #include "common/json.h"
+#include "common/strv.h"
 #include "supervisor/audit/store.h"
 
 #define RUN_COLUMN 1
