@@ -238,24 +238,34 @@ int policy_compose(const struct policy_options *options, const struct policy_con
 	return 0;
 }
 
-/* Names the first line that differs. The lines are YAML, as policy_write() lays it out. */
+static size_t section_len(const char *text)
+{
+	const char *end = strchrnul(text, '\n');
+
+	while (end[0] && end[1] == ' ')
+		end = strchrnul(end + 1, '\n');
+	return (size_t)(end - text) + (*end != '\0');
+}
+
+/* The first top-level key, with all below it, that `other` lacks. Both are policy_write()'s. */
+static const char *find_changed_section(const char *text, const char *other)
+{
+	for (size_t len; (len = section_len(text)) > 0; text += len)
+		if (!memmem(other, strlen(other), text, len))
+			return text;
+	return NULL;
+}
+
 static int refuse_reload(const char *old, const char *new, struct err *err)
 {
-	size_t start = 0;
+	const char *section = find_changed_section(new, old);
 
-	for (size_t i = 0; old[i] == new[i]; i++)
-		if (old[i] == '\n')
-			start = i + 1;
-	old += start;
-	new += start;
-
-	const bool is_added = *new && !memmem(old, strlen(old), new, strcspn(new, "\n") + 1);
-	const char *line = is_added ? new : old;
-	line += strspn(line, " -");
+	if (!section)
+		section = find_changed_section(old, new);
 	return err_set(
 		err, EPERM,
-		"the policy %s '%.*s', but only hosts, patterns and thresholds can change during a run",
-		is_added ? "now has" : "no longer has", (int)strcspn(line, "\n"), line);
+		"the policy has changed under '%.*s', but only hosts, patterns and thresholds can change during a run",
+		section ? (int)strcspn(section, ":\n") : 0, section ? section : "");
 }
 
 /* Each ends up with the other's declared rules, so that freeing `fresh` frees the old ones. */

@@ -143,7 +143,7 @@ int pathspec_parse(struct pathspec *spec, const struct policy *policy, const cha
 	if (rc < 0)
 		return err_wrap(err, rc, "'%.200s'", text);
 	spec->base = path_clean("/", buf_text(&literal));
-	if (strlen(spec->base) + glob.len >= PATH_MAX) {
+	if (strlen(spec->base) + (glob.len ? 1 + glob.len : 0) >= PATH_MAX) {
 		pathspec_fini(spec);
 		return refuse_length(err);
 	}

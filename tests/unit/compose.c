@@ -144,9 +144,9 @@ TEST(a_reload_that_changes_a_wall_changes_nothing)
 	AUTO_POLICY struct policy *policy = layered("{files: {read: /a}, network: old.test}", NULL);
 
 	assert_true(policy_reload(policy, layered("{files: {read: /b}}", NULL), &err) < 0);
-	assert_non_null(strstr(err.text, "now has '/b'"));
+	assert_non_null(strstr(err.text, "changed under 'files'"));
 	assert_true(policy_reload(policy, layered("{}", NULL), &err) < 0);
-	assert_non_null(strstr(err.text, "no longer has 'files:'"));
+	assert_non_null(strstr(err.text, "changed under 'files'"));
 	assert_true(policy_reload(policy, layered("{files: {read: /a}}", "{}"), &err) < 0);
 	assert_int_equal(reach(policy, "old.test"), HOST_ALLOWED);
 }
