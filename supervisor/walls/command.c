@@ -73,6 +73,10 @@ void command_main(struct sandbox *sandbox, int channel, int terminal_fd)
 	execve(sandbox->program, sandbox->argv->items,
 	       sandbox->env.count ? sandbox->env.items : no_variables);
 	rc = err_sys(&err, errno, "cannot run '%s'", sandbox->program);
+	if (rc == -ENOENT)
+		err_set(&err, ENOENT,
+			"cannot run '%s': it or its interpreter is not among the run's files; a policy has only what it lists, unless it says 'extends: default'",
+			sandbox->program);
 	message_report(channel, rc, &err);
 	_exit(rc == -ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_RUNNABLE);
 }

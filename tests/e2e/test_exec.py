@@ -43,6 +43,15 @@ def test_missing_and_unrunnable_commands(box):
         assert name.lstrip("./") in result.stderr
 
 
+def test_a_policy_that_leaves_out_the_system_says_so(user_box):
+    def run(text):
+        return user_box.ppsup("exec", "--policy", user_box.policy(text), "--", "true")
+
+    result = run("network: [a.test]")
+    assert result.returncode == 127 and "extends: default" in result.stderr
+    assert run("{extends: default, network: [a.test]}").returncode == 0
+
+
 def test_bad_policy_names_file_and_line_and_nothing_starts(box):
     policy = box.policy("version: 1\nfiles:\n  wirte: [/opt]\n")
     result = box.sh("touch started", "--policy", policy)
