@@ -14,7 +14,9 @@ import pytest
 from harness import DECOY, finish, wait_for
 
 STRIDE = int(os.environ.get("PPSUP_FAULT_STRIDE", 20))
-CANNOT_FAIL = ("exit", "exit_group", "rt_sigreturn", "rt_sigprocmask", "futex", "wait4", "kill")
+# A real close() frees the descriptor whatever it returns, and an injected error would not.
+CANNOT_FAIL = ("close", "exit", "exit_group", "futex", "kill", "rt_sigprocmask", "rt_sigreturn",
+               "wait4")
 
 # With the shell's own commands alone, so that it makes few calls that could be the failing one.
 CHECK = r"""
