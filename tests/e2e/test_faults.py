@@ -15,7 +15,8 @@ from harness import DECOY, finish, wait_for
 
 STRIDE = int(os.environ.get("PPSUP_FAULT_STRIDE", 20))
 # A real close() frees the descriptor whatever it returns, and an injected error would not.
-CANNOT_FAIL = ("close", "exit", "exit_group", "futex", "kill", "rt_sigprocmask", "rt_sigreturn",
+CANNOT_FAIL = ("close", "exit", "exit_group", "futex", "getegid", "geteuid", "getgid", "getpid",
+               "getppid", "gettid", "getuid", "kill", "rt_sigprocmask", "rt_sigreturn", "umask",
                "wait4")
 
 # With the shell's own commands alone, so that it makes few calls that could be the failing one.

@@ -52,13 +52,15 @@ def test_a_fork_loop_stops_below_the_limit(box):
 
 def test_without_a_cgroup_the_process_limit_holds_or_stops_the_launch(box):
     def python_without_cgroups(*flags):
-        return box.bare("unshare", "-m", "sh", "-c", 'mount -t tmpfs none /sys/fs/cgroup; exec "$@"',
-                        "sh", box.program, "exec", *flags, "--", "/usr/bin/python3", "-c", FORK_FORTY)
+        hide = 'mount -t tmpfs none /sys/fs/cgroup; exec "$@"'
+        return box.bare("unshare", "-m", "sh", "-c", hide, "sh", box.program, "exec", *flags,
+                        "--", "/usr/bin/python3", "-c", FORK_FORTY)
 
     if box.bare("unshare", "-m", "mount", "-t", "tmpfs", "none", "/sys/fs/cgroup").returncode:
         pytest.skip("this user cannot hide the cgroups in a mount namespace")
     flags = limited(box, "processes: 16, memory: none, best_effort: false")
-    for result in python_without_cgroups(*flags), python_without_cgroups(*flags, "--without", "root"):
+    for without in [], ["--without", "root"]:
+        result = python_without_cgroups(*flags, *without)
         if result.returncode == 0:
             assert 10 < int(result.stdout) < 16
         else:
