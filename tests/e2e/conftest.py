@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, ORDINARY_UID, SOURCE, Box
+from harness import BUILD, ORDINARY_UID, PATIENCE, SOURCE, Box
 
 # A suite started in the background or under nohup has these ignored, and so would its children.
 for inherited in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGTSTP, signal.SIGTTIN,
@@ -51,7 +51,11 @@ def compiled(tools):
 
 def make_box(tools, uid):
     box = Box(scratch_dir(), tools / "ppsup", uid)
+    # A readline() has no time limit of its own.
+    signal.signal(signal.SIGALRM, lambda *_: pytest.fail("the test hangs"))
+    signal.alarm(int(10 * PATIENCE))
     yield box
+    signal.alarm(0)
     box.close()
     subprocess.run(["chmod", "-R", "u+rwX", box.root], check=False)
     shutil.rmtree(box.root)

@@ -70,6 +70,10 @@ def test_names_match_by_whole_labels_and_port(box, site):
     assert result.stdout.split() == ["=200", "=403", "=403", "=403"]
     assert web.seen[0]["headers"]["Host"] == f"a.b.api.test:{web.port}"
 
+    result = box.sh("curl -s -w '=%{http_code}\n' " + " ".join(urls) + " | grep ^=",
+                    *site.allowing(web, "api.test"))
+    assert result.stdout.split() == ["=403", "=200", "=403"]
+
 
 def test_an_unlisted_host_is_one_question_and_is_not_dialled_meanwhile(box, site):
     web = site.serve()
