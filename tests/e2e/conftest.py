@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, ORDINARY_UID, PATIENCE, SOURCE, Box
+from harness import BUILD, ORDINARY_UID, PATIENCE, SOURCE, Box, wait_for
 
 # A suite started in the background or under nohup has these ignored, and so would its children.
 for inherited in (signal.SIGINT, signal.SIGQUIT, signal.SIGHUP, signal.SIGTSTP, signal.SIGTTIN,
@@ -58,7 +58,9 @@ def make_box(tools, uid):
     signal.alarm(0)
     box.close()
     subprocess.run(["chmod", "-R", "u+rwX", box.root], check=False)
-    shutil.rmtree(box.root)
+    # A run in a tmux window that was just closed may still be clearing up.
+    wait_for(lambda: shutil.rmtree(box.root, ignore_errors=True) or not box.root.exists(),
+             "the scratch folder to go")
 
 
 @pytest.fixture
