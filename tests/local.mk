@@ -4,7 +4,7 @@ check_PROGRAMS += $(UNIT_TESTS)
 LDADD += $(CMOCKA_LIBS)
 endif
 
-EXTRA_DIST += tests/e2e tests/programs tests/unit/unit.h pytest.ini
+EXTRA_DIST += tests/e2e $(srcdir)/tests/programs/*.c tests/unit/unit.h pytest.ini
 
 # One runner for both kinds: pytest runs the cmocka programs as well.
 PYTEST = /usr/bin/python3 -B -m pytest
