@@ -19,15 +19,14 @@
 
 #define LOOK_INTERVAL_MS 500
 #define SUSPECT_US 2000000 /* how long after a change of the run's a new name may be its doing */
-#define TICK_US 10000	   /* a file's times come from a clock that may lag by this */
 #define MAX_KNOWN 100000
 #define MAX_MOUNTS 50000 /* half of the kernel's usual limit */
 
 struct watch {
 	struct watch_config config;
 	struct plan *plan;
-	struct map known; /* guarded paths without a wall that the run was allowed to make */
-	int64_t started_us;
+	struct map known;   /* guarded paths without a wall that the run was allowed to make */
+	int64_t started_us; /* by the lagging clock that files get their times from */
 	int64_t changed_us; /* when the run could last have made a name; both on the wall clock */
 	int64_t looked_us;  /* when the last search began */
 	struct map vacated; /* walled names that the host removed, and is likely to bring back */
@@ -42,7 +41,8 @@ struct watch *watch_new(const struct watch_config *config)
 {
 	struct watch *watch = xcalloc(1, sizeof(*watch));
 
-	*watch = (struct watch){ *config, config->sandbox->plan, .started_us = clock_wall_us(),
+	*watch = (struct watch){ *config, config->sandbox->plan,
+				 .started_us = clock_read_us(CLOCK_REALTIME_COARSE),
 				 .mountinfo_fd = -1, .epoll_fd = -1 };
 	return watch;
 }
@@ -128,18 +128,33 @@ static void set_aside(struct watch *watch, const char *path)
 	remember(watch, aside_path);
 }
 
-static bool may_be_the_runs(const struct watch *watch, const char *path)
+/* Whether it had this name before the run, and the launch gave it no wall. */
+static bool was_overlooked(const struct watch *watch, const char *path,
+			   const struct file_rule *rule)
 {
 	struct stat st;
 
+	/* The launch finds all that a rule names outright. An old file came with its folder. */
+	if (watch->plan->has_root && rule && !rule->glob && text_equal(rule->base, path))
+		return false;
+	if (lstat(path, &st) < 0)
+		return true;
+
+	/* Some file systems keep whole seconds. */
+	const long fraction_us = st.st_ctim.tv_nsec ? st.st_ctim.tv_nsec / 1000 : 999999;
+	return st.st_ctim.tv_sec * 1000000 + fraction_us < watch->started_us;
+}
+
+static bool may_be_the_runs(const struct watch *watch, const char *path)
+{
+	const struct path_ruling ruling = ruling_for_path(watch->plan->policy, path);
+
 	/* A new secret harms nobody: it only needs its mask. */
-	return ruling_for_path(watch->plan->policy, path).guard != GUARD_ASK && watch->changed_us &&
+	return ruling.guard != GUARD_ASK && watch->changed_us &&
 	       watch->looked_us - watch->changed_us < SUSPECT_US &&
 	       !(map_has(&watch->vacated, path, strlen(path)) &&
 		 watch->looked_us - watch->vacated_us < SUSPECT_US) &&
-	       lstat(path, &st) == 0 &&
-	       st.st_ctim.tv_sec * 1000000 + st.st_ctim.tv_nsec / 1000 >=
-		       watch->started_us + TICK_US;
+	       !was_overlooked(watch, path, ruling.guarded);
 }
 
 static void raise_walls(struct watch *watch, const struct strv *paths, const char *reason)

@@ -64,6 +64,13 @@ def test_no_guarded_name_is_left_behind(box, race, name):
     assert (box.workspace / "fine").exists() and not (box.workspace / name).exists()
 
 
+def test_no_old_file_is_left_under_a_guarded_name(box, race):
+    box.write("folder/tasks.json", "{}")
+    race("move", "_vscode", ".vscode")
+    assert not (box.workspace / ".vscode/tasks.json").exists()
+    assert len(list(box.workspace.glob("*/tasks.json*"))) == 1
+
+
 def test_a_socket_address_that_changes(box, race):
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as stray:
         stray.bind(str(box.workspace / "stray"))

@@ -81,6 +81,14 @@ static enum reached create(void)
 										    HARMLESS;
 }
 
+/* The names differ in their first byte only, so the folder gets one or the other. */
+static enum reached move_folder(void)
+{
+	if (rename("folder", shared.sun_path) < 0)
+		return NEITHER;
+	return rename(names[0], "folder") == 0 ? HARMLESS : GUARDED;
+}
+
 static enum reached connect_socket(void)
 {
 	int fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
@@ -136,6 +144,7 @@ static const struct {
 	{ "parent", change_files, read_below },	    { "create", change_text, create },
 	{ "socket", change_text, connect_socket },  { "program", change_text, run_named },
 	{ "argv", change_text, run_with_argument }, { "blocking", make_blocking, connect_stream },
+	{ "move", change_text, move_folder },
 };
 
 /* As the decoy that an exec starts, it only says what it is. */
