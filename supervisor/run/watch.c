@@ -13,6 +13,7 @@
 #include "common/text.h"
 #include "supervisor/run/judge.h"
 #include "supervisor/view/guards.h"
+#include "supervisor/view/resolve.h"
 #include "supervisor/view/scan.h"
 #include "supervisor/walls/mounter.h"
 #include "supervisor/walls/mounts.h"
@@ -179,6 +180,16 @@ void watch_wall_in(struct watch *watch, const char *path)
 		raise_walls(watch, &paths, NULL);
 }
 
+/* Such a file is looked after under its real name. */
+static bool leads_to_guard(const struct watch *watch, const char *path)
+{
+	const struct policy *policy = watch->plan->policy;
+	CLEANUP(resolved_fini) struct resolved target = { 0 };
+
+	return resolve_on_host(path, &target) == 0 &&
+	       ruling_for_path(policy, target.path).guard >= ruling_for_path(policy, path).guard;
+}
+
 /* Lists in `hosts` the new names that are the host's doing. */
 static void look_for_new_names(struct watch *watch, struct strv *hosts)
 {
@@ -188,12 +199,15 @@ static void look_for_new_names(struct watch *watch, struct strv *hosts)
 	guards_find_unwalled(watch->plan, &found);
 	for (size_t i = 0; i < found.count; i++) {
 		const char *path = found.items[i];
+		AUTO_FREE char *link = guards_find_link_above(path);
 
 		if (map_has(&watch->known, path, strlen(path)) ||
-		    !ruling_for_path(watch->plan->policy, path).guard)
+		    !ruling_for_path(watch->plan->policy, path).guard ||
+		    (link &&
+		     (map_has(&watch->known, link, strlen(link)) || leads_to_guard(watch, path))))
 			continue;
 		if (may_be_the_runs(watch, path))
-			set_aside(watch, path);
+			set_aside(watch, link ? link : path);
 		else if (watch->plan->has_root)
 			strv_add(hosts, path);
 		else

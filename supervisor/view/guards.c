@@ -216,6 +216,15 @@ static void plan_pins(struct plan *plan, const char *path, const struct mount *e
 	}
 }
 
+char *guards_find_link_above(const char *path)
+{
+	AUTO_FREE char *parent = path_parent(path);
+	CLEANUP(resolved_fini) struct resolved folder = { 0 };
+
+	resolve_on_host(parent, &folder);
+	return folder.links.count ? xstrdup(folder.links.items[0]) : NULL;
+}
+
 static void plan_wall(struct plan *plan, const char *path, bool may_trust_git)
 {
 	const struct mount *enclosing = plan_enclosing(plan, path);
@@ -225,6 +234,11 @@ static void plan_wall(struct plan *plan, const char *path, bool may_trust_git)
 	if (!plan->has_root || !mount_shows_host(enclosing) || !plan_inspect(plan, path, &st) ||
 	    (!lacks_wall(enclosing, path, guard) && !S_ISSOCK(st.st_mode) &&
 	     !is_closed(enclosing, path)))
+		return;
+
+	/* Nothing can be mounted through a link. What it leads to has a rule of its own. */
+	AUTO_FREE char *link = guards_find_link_above(path);
+	if (link)
 		return;
 
 	const bool committed =

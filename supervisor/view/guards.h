@@ -16,4 +16,7 @@ void guards_plan_path(struct plan *plan, const char *path);
 /* Lists the guarded paths in granted folders that have no wall, by the same bounded search. */
 void guards_find_unwalled(struct plan *plan, struct strv *paths);
 
+/* The first of the path's parents that is a symlink, or NULL. The caller frees it. */
+char *guards_find_link_above(const char *path);
+
 #endif

@@ -71,6 +71,24 @@ def test_no_old_file_is_left_under_a_guarded_name(box, race):
     assert len(list(box.workspace.glob("*/tasks.json*"))) == 1
 
 
+def test_no_link_is_left_above_a_guarded_name(box, race):
+    box.write("other/tasks.json", "{}")
+    os.symlink("other", box.workspace / "folder")
+    race("move", "_vscode", ".vscode")
+    assert not (box.workspace / ".vscode/tasks.json").exists()
+    assert (box.workspace / "other/tasks.json").exists()
+
+
+@pytest.mark.parametrize("flags", [[], ["--without", "verdicts"]], ids=["verdicts", "walls"])
+def test_the_users_own_link_above_a_guarded_name_stays(box, flags):
+    tasks = box.write("shared/tasks.json", "{}")
+    os.symlink("shared", box.workspace / ".vscode")
+    result = box.sh("echo > .vscode/tasks.json; echo > shared/tasks.json; echo > .vscode/notes;"
+                    "cat .vscode/tasks.json", *flags)
+    assert (result.returncode, result.stdout) == (0, "{}"), result.stderr
+    assert tasks.read_text() == "{}" and (box.workspace / ".vscode/notes").exists()
+
+
 def test_a_socket_address_that_changes(box, race):
     with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as stray:
         stray.bind(str(box.workspace / "stray"))
