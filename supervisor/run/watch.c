@@ -146,16 +146,15 @@ static bool was_overlooked(const struct watch *watch, const char *path,
 	return st.st_ctim.tv_sec * 1000000 + fraction_us < watch->started_us;
 }
 
-static bool may_be_the_runs(const struct watch *watch, const char *path)
+static bool may_be_the_runs(const struct watch *watch, const char *path,
+			    const struct path_ruling *ruling)
 {
-	const struct path_ruling ruling = ruling_for_path(watch->plan->policy, path);
-
 	/* A new secret harms nobody: it only needs its mask. */
-	return ruling.guard != GUARD_ASK && watch->changed_us &&
+	return ruling->guard != GUARD_ASK && watch->changed_us &&
 	       watch->looked_us - watch->changed_us < SUSPECT_US &&
 	       !(map_has(&watch->vacated, path, strlen(path)) &&
 		 watch->looked_us - watch->vacated_us < SUSPECT_US) &&
-	       !was_overlooked(watch, path, ruling.guarded);
+	       !was_overlooked(watch, path, ruling->guarded);
 }
 
 static void raise_walls(struct watch *watch, const struct strv *paths, const char *reason)
@@ -181,13 +180,12 @@ void watch_wall_in(struct watch *watch, const char *path)
 }
 
 /* Such a file is looked after under its real name. */
-static bool leads_to_guard(const struct watch *watch, const char *path)
+static bool leads_to_guard(const struct watch *watch, const char *path, enum guard guard)
 {
-	const struct policy *policy = watch->plan->policy;
 	CLEANUP(resolved_fini) struct resolved target = { 0 };
 
 	return resolve_on_host(path, &target) == 0 &&
-	       ruling_for_path(policy, target.path).guard >= ruling_for_path(policy, path).guard;
+	       ruling_for_path(watch->plan->policy, target.path).guard >= guard;
 }
 
 /* Lists in `hosts` the new names that are the host's doing. */
@@ -199,14 +197,16 @@ static void look_for_new_names(struct watch *watch, struct strv *hosts)
 	guards_find_unwalled(watch->plan, &found);
 	for (size_t i = 0; i < found.count; i++) {
 		const char *path = found.items[i];
-		AUTO_FREE char *link = guards_find_link_above(path);
+		const struct path_ruling ruling = ruling_for_path(watch->plan->policy, path);
 
-		if (map_has(&watch->known, path, strlen(path)) ||
-		    !ruling_for_path(watch->plan->policy, path).guard ||
-		    (link &&
-		     (map_has(&watch->known, link, strlen(link)) || leads_to_guard(watch, path))))
+		if (!ruling.guard || map_has(&watch->known, path, strlen(path)))
 			continue;
-		if (may_be_the_runs(watch, path))
+
+		AUTO_FREE char *link = guards_find_link_above(path);
+		if (link && (map_has(&watch->known, link, strlen(link)) ||
+			     leads_to_guard(watch, path, ruling.guard)))
+			continue;
+		if (may_be_the_runs(watch, path, &ruling))
 			set_aside(watch, link ? link : path);
 		else if (watch->plan->has_root)
 			strv_add(hosts, path);
