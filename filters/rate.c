@@ -1,8 +1,6 @@
 /* Too much, too fast: mass deletion above all. */
 #include <sys/stat.h>
 
-#include "common/path.h"
-#include "common/text.h"
 #include "filters/disposable.h"
 #include "filters/meter.h"
 #include "filters/notes.h"
