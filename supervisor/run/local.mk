@@ -18,6 +18,8 @@ libppsup_a_SOURCES += \
 	supervisor/run/judge.c \
 	supervisor/run/judge.h \
 	supervisor/run/loop.c \
+	supervisor/run/permits.c \
+	supervisor/run/permits.h \
 	supervisor/run/program.c \
 	supervisor/run/program.h \
 	supervisor/run/run.c \

@@ -12,6 +12,7 @@
 #include "common/path.h"
 #include "common/text.h"
 #include "supervisor/run/judge.h"
+#include "supervisor/run/permits.h"
 #include "supervisor/view/guards.h"
 #include "supervisor/view/resolve.h"
 #include "supervisor/view/scan.h"
@@ -20,13 +21,12 @@
 
 #define LOOK_INTERVAL_MS 500
 #define SUSPECT_US 2000000 /* how long after a change of the run's a new name may be its doing */
-#define MAX_KNOWN 100000
-#define MAX_MOUNTS 50000 /* half of the kernel's usual limit */
+#define MAX_MOUNTS 50000   /* half of the kernel's usual limit */
 
 struct watch {
 	struct watch_config config;
 	struct plan *plan;
-	struct map known;   /* guarded paths without a wall that the run was allowed to make */
+	struct permits permits;
 	int64_t started_us; /* by the lagging clock that files get their times from */
 	int64_t changed_us; /* when the run could last have made a name; both on the wall clock */
 	int64_t looked_us;  /* when the last search began */
@@ -48,61 +48,11 @@ struct watch *watch_new(const struct watch_config *config)
 	return watch;
 }
 
-static void remember(struct watch *watch, const char *path)
-{
-	if (watch->known.count < MAX_KNOWN)
-		map_add_text(&watch->known, path);
-}
-
-static void remember_moved(struct watch *watch, const char *from, const char *to)
-{
-	AUTO_STRV struct strv moved = { 0 };
-
-	for (const struct map_entry *entry = NULL; (entry = map_next(&watch->known, entry));)
-		if (path_within(entry->key, from))
-			strv_add_owned(&moved, xasprintf("%s%s", to, entry->key + strlen(from)));
-	for (size_t i = 0; i < watch->plan->mount_count; i++)
-		if (path_within(watch->plan->mounts[i]->path, from))
-			strv_add_owned(
-				&moved,
-				xasprintf("%s%s", to, watch->plan->mounts[i]->path + strlen(from)));
-	for (size_t i = 0; i < moved.count; i++)
-		remember(watch, moved.items[i]);
-}
-
-struct move {
-	struct watch *watch;
-	const struct call *call;
-};
-
-static bool remember_entry(void *context, const char *path, UNUSED const struct dirent *entry)
-{
-	const struct move *move = context;
-	const struct call *call = move->call;
-	struct watch *watch = move->watch;
-	AUTO_FREE char *moved =
-		xasprintf("%s%s", call->destination.path, path + strlen(call->file.path));
-
-	if (ruling_for_path(watch->plan->policy, moved).guard)
-		remember(watch, moved);
-	return true;
-}
-
 void watch_note_change(struct watch *watch, const struct call *call, bool may_make_name)
 {
 	if (may_make_name)
 		watch->changed_us = clock_wall_us();
-	if (call->file.ruling.guard && call->op == OP_DELETE)
-		map_remove(&watch->known, call->file.path, strlen(call->file.path));
-	else if (call->file.ruling.guard)
-		remember(watch, call->file.path);
-	if (op_has_destination(call->op) && call->destination.ruling.guard)
-		remember(watch, call->destination.path);
-	if (call->op == OP_RENAME && S_ISDIR(call->file.mode))
-		remember_moved(watch, call->file.path, call->destination.path);
-	if (call->moved_guard) /* a person has allowed all that the folder brings */
-		scan_tree(call->file.path, MAX_KNOWN, remember_entry,
-			  &(struct move){ watch, call });
+	permits_note(&watch->permits, watch->plan, call);
 }
 
 static void stop(struct watch *watch, const char *path, const char *why)
@@ -126,7 +76,7 @@ static void set_aside(struct watch *watch, const char *path)
 
 	if (moved || errno != ENOENT)
 		stop(watch, path, why);
-	remember(watch, aside_path);
+	permits_add(&watch->permits, aside_path);
 }
 
 /* Whether it had this name before the run, and the launch gave it no wall. */
@@ -144,6 +94,13 @@ static bool was_overlooked(const struct watch *watch, const char *path,
 	/* Some file systems keep whole seconds. */
 	const long fraction_us = st.st_ctim.tv_nsec ? st.st_ctim.tv_nsec / 1000 : 999999;
 	return st.st_ctim.tv_sec * 1000000 + fraction_us < watch->started_us;
+}
+
+bool watch_accounts_for(const struct watch *watch, const struct file_facts *file)
+{
+	return !file->exists || plan_has_guard(watch->plan, file->path) ||
+	       permits_cover(&watch->permits, file->path) ||
+	       was_overlooked(watch, file->path, file->ruling.guarded);
 }
 
 static bool may_be_the_runs(const struct watch *watch, const char *path,
@@ -177,6 +134,8 @@ void watch_wall_in(struct watch *watch, const char *path)
 	strv_add(&paths, path);
 	if (watch->plan->mount_count < MAX_MOUNTS)
 		raise_walls(watch, &paths, NULL);
+	if (!plan_has_guard(watch->plan, path))
+		permits_add(&watch->permits, path);
 }
 
 /* Such a file is looked after under its real name. */
@@ -194,16 +153,17 @@ static void look_for_new_names(struct watch *watch, struct strv *hosts)
 	AUTO_STRV struct strv found = { 0 };
 	const int64_t now_us = clock_wall_us();
 
+	permits_expire(&watch->permits);
 	guards_find_unwalled(watch->plan, &found);
 	for (size_t i = 0; i < found.count; i++) {
 		const char *path = found.items[i];
 		const struct path_ruling ruling = ruling_for_path(watch->plan->policy, path);
 
-		if (!ruling.guard || map_has(&watch->known, path, strlen(path)))
+		if (!ruling.guard || permits_cover(&watch->permits, path))
 			continue;
 
 		AUTO_FREE char *link = guards_find_link_above(path);
-		if (link && (map_has(&watch->known, link, strlen(link)) ||
+		if (link && (permits_cover(&watch->permits, link) ||
 			     leads_to_guard(watch, path, ruling.guard)))
 			continue;
 		if (may_be_the_runs(watch, path, &ruling))
@@ -211,7 +171,7 @@ static void look_for_new_names(struct watch *watch, struct strv *hosts)
 		else if (watch->plan->has_root)
 			strv_add(hosts, path);
 		else
-			remember(watch, path);
+			permits_add(&watch->permits, path);
 	}
 	watch->looked_us = now_us;
 }
@@ -289,7 +249,7 @@ void watch_free(struct watch *watch)
 		event_free(watch->mounts_event);
 	fd_close(&watch->epoll_fd);
 	fd_close(&watch->mountinfo_fd);
-	map_fini(&watch->known, NULL);
+	permits_fini(&watch->permits);
 	map_fini(&watch->vacated, NULL);
 	free(watch);
 }

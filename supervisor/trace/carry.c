@@ -44,8 +44,7 @@ static int mount_in(struct request *request, const struct answer *answer, struct
 	struct sandbox *sandbox = request->tracer->sandbox;
 	const struct resolved *file = request->file;
 	const mode_t mode = file->st.st_mode;
-	/* Writing to a FIFO, socket or device changes nothing that a read-only mount would guard.
-	 */
+	/* A read-only mount does not stop a write to a FIFO, socket or device. */
 	unsigned int access =
 		access_needed(request->call.op) & ~(S_ISREG(mode) ? 0U : ACCESS_WRITE);
 	int rc = reach_copy_links(sandbox, file, err);

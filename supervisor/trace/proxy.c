@@ -97,6 +97,8 @@ static int open_file(struct request *request, const struct pins *pins)
 		say("%s", err.text);
 	if (created_fd >= 0)
 		fchmod(created_fd, creation_mode(request));
+	if (request->has_contents)
+		watch_wall_in(request->tracer->config.watch, file->path);
 	return fd;
 }
 

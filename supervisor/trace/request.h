@@ -43,8 +43,7 @@ struct request {
 	struct sockaddr_storage address;
 	socklen_t address_len;
 
-	/* Of a protected file that a rename would replace. What was read here is what is written.
-	 */
+	/* Of a protected file that is to be replaced. What was read here is what is written. */
 	bool has_contents;
 	struct buf old_contents;
 	struct buf new_contents;

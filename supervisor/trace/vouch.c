@@ -8,6 +8,7 @@
 #include "common/io.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "supervisor/run/watch.h"
 #include "supervisor/trace/proxy.h"
 #include "supervisor/view/git_config.h"
 #include "supervisor/view/scan.h"
@@ -21,6 +22,12 @@ static bool is_git_config(const char *path)
 {
 	return in_git_folder(path) && !strstr(path, "/hooks/") &&
 	       (text_ends_with(path, "/config") || text_ends_with(path, "/config.worktree"));
+}
+
+/* A harmless change to a configuration that a race made would have it pass for approved. */
+static bool is_sound_config(const struct request *request, const struct file_facts *file)
+{
+	return is_git_config(file->path) && watch_accounts_for(request->tracer->config.watch, file);
 }
 
 static bool read_contents(const struct resolved *file, struct buf *out)
@@ -76,7 +83,7 @@ static void examine_replacement(struct request *request)
 	request->has_contents = read_contents(request->file, &request->new_contents) &&
 				read_contents(request->destination, &request->old_contents);
 	call->destination.harmless =
-		request->has_contents && is_git_config(call->destination.path) &&
+		request->has_contents && is_sound_config(request, &call->destination) &&
 		git_config_change_is_harmless(&request->old_contents, &request->new_contents);
 }
 
@@ -115,8 +122,8 @@ void vouch_for(struct request *request)
 		call->file.harmless = is_protected && text_ends_with(path, "/hooks");
 		break;
 	case OP_CHMOD: /* git init tries whether modes stick */
-		call->file.harmless =
-			is_protected && is_git_config(path) && !(call->new_mode & S_IWOTH);
+		call->file.harmless = is_protected && is_sound_config(request, &call->file) &&
+				      !(call->new_mode & S_IWOTH);
 		break;
 	case OP_DELETE:
 		call->file.harmless = is_sample || was_made_in_this_run(request);

@@ -106,6 +106,13 @@ bool plan_check(struct plan *plan, int rc)
 	return rc >= 0;
 }
 
+bool plan_has_guard(const struct plan *plan, const char *path)
+{
+	const struct mount *mount = map_get(&plan->by_path, path, strlen(path));
+
+	return mount && mount_is_guard(mount);
+}
+
 bool plan_inspect(struct plan *plan, const char *path, struct stat *st)
 {
 	return plan_check(plan, lstat(path, st) < 0 ? -errno : 0);

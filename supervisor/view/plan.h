@@ -83,6 +83,9 @@ const struct mount *plan_enclosing(const struct plan *plan, const char *path);
 /* The same for the folder that holds `path`. */
 const struct mount *plan_above(const struct plan *plan, const char *path);
 
+/* Whether this very path has a mask or a read-only mount over it. */
+bool plan_has_guard(const struct plan *plan, const char *path);
+
 /* lstat(), noting in `fault` a failure that is not the file's absence. */
 bool plan_inspect(struct plan *plan, const char *path, struct stat *st);
 

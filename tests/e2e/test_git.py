@@ -113,6 +113,15 @@ def test_a_new_repository_gets_its_wall_and_can_be_moved_and_removed(box):
     assert (result.returncode, result.stdout) == (0, "1\n"), result.stderr
 
 
+def test_a_name_that_the_run_may_have_stays_its_own_until_it_is_gone(repo):
+    """A delete that fails stands for one that is allowed and has not happened yet."""
+    links = repo.workspace / ".git/worktrees/tree"
+    result = repo.sh(f"git worktree add -q tree && chmod a-w {links} && "
+                     f"! rm -f {links}/commondir && chmod u+w {links}")
+    assert result.returncode == 0, result.stderr
+    assert (links / "commondir").exists()
+
+
 def test_a_hooks_folder_named_in_the_configuration_is_guarded(repo):
     repo.mkdir("hooks")
     repo.bare("git", "config", "core.hooksPath", "hooks")

@@ -64,6 +64,38 @@ def test_no_guarded_name_is_left_behind(box, race, name):
     assert (box.workspace / "fine").exists() and not (box.workspace / name).exists()
 
 
+RACE_CONFIG = "until test -e .git/config; do ../race create 20 _git/config .git/config; done"
+
+
+@pytest.mark.parametrize("before, after", [
+    ("true", "chmod 644 .git/config"),
+    ("true", "touch .git/draft; mv .git/draft .git/config"),
+    ("git init -q; rm .git/config", "true"),
+    ("git init -q; cd ..; mv new old; mkdir -p new/.git; cd new", "true")],
+    ids=["chmod", "replaced", "deleted", "moved"])
+def test_a_harmless_call_lends_no_approval_to_a_raced_name(box, race, before, after):
+    result = box.sh(f"mkdir -p new/.git; cd new; {before}; mkdir _git; {RACE_CONFIG}; {after}")
+    assert result.returncode == 125 and "appeared without approval" in result.stderr
+    assert not (box.workspace / "new/.git/config").exists()
+
+
+def test_a_harmless_replacement_that_fails_lends_no_approval(box, race):
+    """A supervisor that is root writes the draft in spite of the folder's mode."""
+    box.sh("mkdir -p new/.git new/_git; cd new; echo '[user]' > .git/draft; chmod a-w .git;"
+           f"mv .git/draft .git/config; chmod u+w .git; {RACE_CONFIG}")
+    left = {path.name: path.read_text() for path in box.workspace.glob("new/.git/config*")}
+    assert len(left) == 1 and left.get("config") in (None, "[user]\n")
+
+
+def test_a_folder_that_was_allowed_does_not_excuse_a_link(box, race):
+    box.write("other/pre-commit", "")
+    result = box.sh("mkdir -p new/.git new/_git; cd new; chmod a-w .git; mkdir .git/hooks;"
+                    "chmod u+w .git; ln -s ../../other folder;"
+                    "until test -L .git/hooks; do ../race move 20 _git/hooks .git/hooks; done")
+    assert result.returncode == 125 and "appeared without approval" in result.stderr
+    assert not os.path.lexists(box.workspace / "new/.git/hooks")
+
+
 def test_no_old_file_is_left_under_a_guarded_name(box, race):
     box.write("folder/tasks.json", "{}")
     race("move", "_vscode", ".vscode")

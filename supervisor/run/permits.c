@@ -1,0 +1,127 @@
+#include "supervisor/run/permits.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "common/alloc.h"
+#include "common/path.h"
+#include "supervisor/view/scan.h"
+
+#define MAX_PERMITS 100000
+
+struct permit {
+	bool folder_only; /* a link in its place would lead the host past the guards below it */
+};
+
+static void add(struct permits *permits, const char *path, bool folder_only)
+{
+	map_remove(&permits->leaving, path, strlen(path));
+	if (permits->by_path.count >= MAX_PERMITS)
+		return;
+
+	struct permit *permit = xcalloc(1, sizeof(*permit));
+	permit->folder_only = folder_only;
+	free(map_put(&permits->by_path, path, strlen(path), permit));
+}
+
+void permits_add(struct permits *permits, const char *path)
+{
+	add(permits, path, false);
+}
+
+static void drop(struct permits *permits, const char *path)
+{
+	free(map_remove(&permits->by_path, path, strlen(path)));
+	map_remove(&permits->leaving, path, strlen(path));
+}
+
+/* The kernel removes a name some time after the verdict. One with a wall we remove ourselves. */
+static void retire(struct permits *permits, const struct plan *plan, const char *path)
+{
+	if (plan_has_guard(plan, path))
+		drop(permits, path);
+	else if (map_has(&permits->by_path, path, strlen(path)))
+		map_add_text(&permits->leaving, path);
+}
+
+static void move_folder(struct permits *permits, const struct plan *plan, const char *from,
+			const char *to)
+{
+	AUTO_STRV struct strv below = { 0 };
+
+	for (const struct map_entry *entry = NULL; (entry = map_next(&permits->by_path, entry));)
+		if (path_within(entry->key, from))
+			strv_add(&below, entry->key);
+	for (size_t i = 0; i < below.count; i++) {
+		const char *path = below.items[i];
+		const struct permit *permit = map_get(&permits->by_path, path, strlen(path));
+		AUTO_FREE char *moved = xasprintf("%s%s", to, path + strlen(from));
+
+		add(permits, moved, permit->folder_only);
+		retire(permits, plan, path);
+	}
+}
+
+struct move {
+	struct permits *permits;
+	const struct policy *policy;
+	const struct call *call;
+};
+
+static bool add_moved_entry(void *context, const char *path, UNUSED const struct dirent *entry)
+{
+	const struct move *move = context;
+	const struct call *call = move->call;
+	AUTO_FREE char *moved =
+		xasprintf("%s%s", call->destination.path, path + strlen(call->file.path));
+
+	if (ruling_for_path(move->policy, moved).guard)
+		permits_add(move->permits, moved);
+	return true;
+}
+
+void permits_note(struct permits *permits, const struct plan *plan, const struct call *call)
+{
+	const struct file_facts *file = &call->file;
+	/* A rename onto something may be an exchange, which fills the old name again. */
+	const bool vacates =
+		call->op == OP_DELETE || (call->op == OP_RENAME && !call->destination.exists);
+
+	if (call->op == OP_RENAME && S_ISDIR(file->mode))
+		move_folder(permits, plan, file->path, call->destination.path);
+	if (file->ruling.guard && vacates)
+		retire(permits, plan, file->path);
+	else if (file->ruling.guard)
+		add(permits, file->path, call->op == OP_MKDIR);
+	if (op_has_destination(call->op) && call->destination.ruling.guard)
+		permits_add(permits, call->destination.path);
+	if (call->moved_guard) /* a person has allowed all that the folder brings */
+		scan_tree(file->path, MAX_PERMITS, add_moved_entry,
+			  &(struct move){ permits, plan->policy, call });
+}
+
+bool permits_cover(const struct permits *permits, const char *path)
+{
+	const struct permit *permit = map_get(&permits->by_path, path, strlen(path));
+	struct stat st;
+
+	return permit && (!permit->folder_only || lstat(path, &st) < 0 || S_ISDIR(st.st_mode));
+}
+
+void permits_expire(struct permits *permits)
+{
+	AUTO_STRV struct strv gone = { 0 };
+	struct stat st;
+
+	for (const struct map_entry *entry = NULL; (entry = map_next(&permits->leaving, entry));)
+		if (lstat(entry->key, &st) < 0 && errno != EACCES)
+			strv_add(&gone, entry->key);
+	for (size_t i = 0; i < gone.count; i++)
+		drop(permits, gone.items[i]);
+}
+
+void permits_fini(struct permits *permits)
+{
+	map_fini(&permits->by_path, free);
+	map_fini(&permits->leaving, NULL);
+}
