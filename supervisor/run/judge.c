@@ -260,6 +260,11 @@ struct hearing *judge_ask(struct judge *judge, const struct question_facts *fact
 	return NULL;
 }
 
+bool judge_has_approved(const struct hearing *hearing)
+{
+	return hearing->reply.allow;
+}
+
 void judge_withdraw(struct hearing *hearing, bool will_return)
 {
 	hearing->answered = NULL;

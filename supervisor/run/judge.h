@@ -60,6 +60,9 @@ struct hearing *judge_ask(struct judge *judge, const struct question_facts *fact
 			  reply_fn *answered, void *context);
 void judge_withdraw(struct hearing *hearing, bool will_return);
 
+/* Whether the call has been approved, and waits only for that to reach the disk. */
+bool judge_has_approved(const struct hearing *hearing);
+
 /* Whether the user has been told of a refusal of this very call already. */
 bool judge_has_refused(const struct judge *judge, const struct call *call);
 

@@ -73,6 +73,9 @@ static void check_signals(UNUSED evutil_socket_t fd, UNUSED short what, void *co
 		return;
 
 	const uint64_t ends = pending & ending & ~proc_status_field(&status, "SigIgn", 16);
+	/* Stepping back would cost it an approval that is about to take effect. */
+	if (!ends && judge_has_approved(parked->hearing))
+		return;
 	if (ends)
 		arch_skip_call(thread->tid, -EINTR);
 	else

@@ -2,10 +2,12 @@
 import os
 import signal
 import socket
+import sqlite3
+from contextlib import closing
 
 import pytest
 
-from harness import DECOY, finish, wait_for
+from harness import DECOY, PATIENCE, finish, wait_for
 
 
 def test_approve_while_a_sibling_runs_on(box):
@@ -182,6 +184,25 @@ print(open('../.ssh/id_ed25519').read(), end='')" """)
         assert box.question()["id"] == question["id"]
     box.answer("approve")
     assert finish(run).stdout == DECOY + "\n"
+
+
+def test_a_harmless_signal_does_not_undo_an_approval_on_its_way_to_disk(box):
+    box.write(".env", DECOY)
+    box.write("reader.py", "import os, signal, sys\n"
+              "signal.signal(signal.SIGUSR1, lambda *_: None)\n"
+              "if sys.argv[1] == '.env': os.set_blocking(1, False); signal.set_wakeup_fd(1)\n"
+              "open(sys.argv[1])")
+    run = box.start(f"python3 reader.py .env & python3 reader.py {box.key} && echo opened")
+    wait_for(lambda: len(box.pending()) == 2, "both questions")
+    approved, witness = sorted(box.pending(), key=lambda asked: asked["target"] != str(box.key))
+    with closing(sqlite3.connect(box.state / "audit.db", timeout=PATIENCE)) as log:
+        log.execute("BEGIN IMMEDIATE")
+        assert box.ppsup("approve", approved["id"]).returncode == 0
+        os.kill(approved["pid"], signal.SIGUSR1)
+        for _ in range(2):  # every waiting call has had its signals looked at by then
+            os.kill(witness["pid"], signal.SIGUSR1)
+            assert run.stdout.read(1) == chr(signal.SIGUSR1)
+    assert finish(run).stdout == "opened\n"
 
 
 def test_nothing_runs_on_after_deny_and_kill(box):

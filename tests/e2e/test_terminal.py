@@ -204,6 +204,7 @@ def test_a_full_screen_program_gets_its_screen_back(box, window):
     window.expect("Waiting (1)")
     window.answer("a")
     window.expect("approved once")
+    wait_for(lambda: DECOY in (box.workspace / "copy").read_text(), "the approved read")
     window.press("C-]")
     window.until(lambda screen: screen.splitlines()[:23] == lines and "ppsup" not in screen, "vim")
     assert window.show("keypad_cursor_flag") == "1"
@@ -211,7 +212,6 @@ def test_a_full_screen_program_gets_its_screen_back(box, window):
     window.enter(":wq")
     assert "line 22" not in window.prompt()
     assert "line 0\nine 1\n" in (box.workspace / "text").read_text()
-    assert DECOY in (box.workspace / "copy").read_text()
 
 
 def test_the_hot_key_can_be_changed_and_passed_on(box, window):
