@@ -62,6 +62,7 @@ struct call {
 	struct file_facts file;		     /* for OP_RENAME and OP_LINK, the old name */
 	struct file_facts destination;	     /* OP_RENAME, OP_LINK: the new name */
 	const struct file_rule *moved_guard; /* OP_RENAME: see ruling_for_move() */
+	bool exchanges;			     /* OP_RENAME */
 	bool also_reads;		     /* OP_WRITE */
 	bool truncates;			     /* OP_WRITE */
 	bool in_sweep;	 /* OP_READ, OP_LIST: the process has just listed the target's folder */

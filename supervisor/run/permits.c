@@ -11,11 +11,11 @@
 
 struct permit {
 	bool folder_only; /* a link in its place would lead the host past the guards below it */
+	bool leaving;
 };
 
 static void add(struct permits *permits, const char *path, bool folder_only)
 {
-	map_remove(&permits->leaving, path, strlen(path));
 	if (permits->by_path.count >= MAX_PERMITS)
 		return;
 
@@ -32,16 +32,17 @@ void permits_add(struct permits *permits, const char *path)
 static void drop(struct permits *permits, const char *path)
 {
 	free(map_remove(&permits->by_path, path, strlen(path)));
-	map_remove(&permits->leaving, path, strlen(path));
 }
 
 /* The kernel removes a name some time after the verdict. One with a wall we remove ourselves. */
 static void retire(struct permits *permits, const struct plan *plan, const char *path)
 {
-	if (plan_has_guard(plan, path))
+	struct permit *permit = map_get(&permits->by_path, path, strlen(path));
+
+	if (permit && plan_has_guard(plan, path))
 		drop(permits, path);
-	else if (map_has(&permits->by_path, path, strlen(path)))
-		map_add_text(&permits->leaving, path);
+	else if (permit)
+		permit->leaving = true;
 }
 
 static void move_folder(struct permits *permits, const struct plan *plan, const char *from,
@@ -83,15 +84,12 @@ static bool add_moved_entry(void *context, const char *path, UNUSED const struct
 void permits_note(struct permits *permits, const struct plan *plan, const struct call *call)
 {
 	const struct file_facts *file = &call->file;
-	/* A rename onto something may be an exchange, which fills the old name again. */
-	const bool vacates =
-		call->op == OP_DELETE || (call->op == OP_RENAME && !call->destination.exists);
 
 	if (call->op == OP_RENAME && S_ISDIR(file->mode))
 		move_folder(permits, plan, file->path, call->destination.path);
-	if (file->ruling.guard && vacates)
+	if (call->op == OP_DELETE || (call->op == OP_RENAME && !call->exchanges))
 		retire(permits, plan, file->path);
-	else if (file->ruling.guard)
+	else if (file->ruling.guard && !file->harmless)
 		add(permits, file->path, call->op == OP_MKDIR);
 	if (op_has_destination(call->op) && call->destination.ruling.guard)
 		permits_add(permits, call->destination.path);
@@ -113,9 +111,12 @@ void permits_expire(struct permits *permits)
 	AUTO_STRV struct strv gone = { 0 };
 	struct stat st;
 
-	for (const struct map_entry *entry = NULL; (entry = map_next(&permits->leaving, entry));)
-		if (lstat(entry->key, &st) < 0 && errno != EACCES)
+	for (const struct map_entry *entry = NULL; (entry = map_next(&permits->by_path, entry));) {
+		const struct permit *permit = entry->value;
+
+		if (permit->leaving && lstat(entry->key, &st) < 0 && errno != EACCES)
 			strv_add(&gone, entry->key);
+	}
 	for (size_t i = 0; i < gone.count; i++)
 		drop(permits, gone.items[i]);
 }
@@ -123,5 +124,4 @@ void permits_expire(struct permits *permits)
 void permits_fini(struct permits *permits)
 {
 	map_fini(&permits->by_path, free);
-	map_fini(&permits->leaving, NULL);
 }

@@ -1,6 +1,6 @@
 /*
- * The guarded names that a run was allowed to make and that have no wall, so that the watch can
- * tell them from names that a race made. Zero is an empty set.
+ * The guarded names that a run was given leave to make, so that the watch can tell them from names
+ * that a race made. Zero is an empty set.
  */
 #ifndef PPSUP_RUN_PERMITS_H
 #define PPSUP_RUN_PERMITS_H
@@ -11,7 +11,6 @@
 
 struct permits {
 	struct map by_path; /* struct permit */
-	struct map leaving; /* those that an allowed call is to delete or move away */
 };
 
 /* A call was allowed. It has not been made yet, and may fail. */
@@ -19,10 +18,10 @@ void permits_note(struct permits *permits, const struct plan *plan, const struct
 
 void permits_add(struct permits *permits, const char *path);
 
-/* Whether what is at `path` now is what was allowed. */
+/* Whether the name has a permit. That for a folder covers nothing else in its place. */
 bool permits_cover(const struct permits *permits, const char *path);
 
-/* Forgets the leaving names that have gone. */
+/* Forgets the names that were to be deleted or moved away, and have gone. */
 void permits_expire(struct permits *permits);
 
 void permits_fini(struct permits *permits);

@@ -13,6 +13,7 @@
 #include "common/text.h"
 #include "supervisor/run/judge.h"
 #include "supervisor/run/permits.h"
+#include "supervisor/view/git_files.h"
 #include "supervisor/view/guards.h"
 #include "supervisor/view/resolve.h"
 #include "supervisor/view/scan.h"
@@ -21,16 +22,18 @@
 
 #define LOOK_INTERVAL_MS 500
 #define SUSPECT_US 2000000 /* how long after a change of the run's a new name may be its doing */
-#define MAX_MOUNTS 50000   /* half of the kernel's usual limit */
+#define MAX_DOUBTFUL 100000
+#define MAX_MOUNTS 50000 /* half of the kernel's usual limit */
 
 struct watch {
 	struct watch_config config;
 	struct plan *plan;
 	struct permits permits;
-	int64_t started_us; /* by the lagging clock that files get their times from */
-	int64_t changed_us; /* when the run could last have made a name; both on the wall clock */
-	int64_t looked_us;  /* when the last search began */
-	struct map vacated; /* walled names that the host removed, and is likely to bring back */
+	struct map doubtful; /* inert files that the run may have made, and may hold open */
+	int64_t started_us;  /* by the lagging clock that files get their times from */
+	int64_t changed_us;  /* when the run could last have made a name; both on the wall clock */
+	int64_t looked_us;   /* when the last search began */
+	struct map vacated;  /* walled names that the host removed, and is likely to bring back */
 	int64_t vacated_us;
 	int mountinfo_fd;
 	int epoll_fd; /* libevent cannot wait for the POLLPRI that mountinfo gives */
@@ -99,16 +102,28 @@ static bool was_overlooked(const struct watch *watch, const char *path,
 bool watch_accounts_for(const struct watch *watch, const struct file_facts *file)
 {
 	return !file->exists || plan_has_guard(watch->plan, file->path) ||
-	       permits_cover(&watch->permits, file->path) ||
+	       permits_cover(&watch->permits, file->path) || git_file_is_inert(file->path) ||
 	       was_overlooked(watch, file->path, file->ruling.guarded);
+}
+
+/* With no tracer to say otherwise, it always is. */
+static bool is_making_names(const struct watch *watch)
+{
+	return !sandbox_has(watch->config.sandbox, WALL_VERDICTS) ||
+	       (watch->changed_us && watch->looked_us - watch->changed_us < SUSPECT_US);
+}
+
+static bool is_doubtful(const struct watch *watch, const char *path)
+{
+	return watch->doubtful.count >= MAX_DOUBTFUL ||
+	       map_has(&watch->doubtful, path, strlen(path));
 }
 
 static bool may_be_the_runs(const struct watch *watch, const char *path,
 			    const struct path_ruling *ruling)
 {
 	/* A new secret harms nobody: it only needs its mask. */
-	return ruling->guard != GUARD_ASK && watch->changed_us &&
-	       watch->looked_us - watch->changed_us < SUSPECT_US &&
+	return ruling->guard != GUARD_ASK && (is_making_names(watch) || is_doubtful(watch, path)) &&
 	       !(map_has(&watch->vacated, path, strlen(path)) &&
 		 watch->looked_us - watch->vacated_us < SUSPECT_US) &&
 	       !was_overlooked(watch, path, ruling->guarded);
@@ -131,6 +146,13 @@ void watch_wall_in(struct watch *watch, const char *path)
 {
 	AUTO_STRV struct strv paths = { 0 };
 
+	watch->changed_us = clock_wall_us();
+	/*
+	 * A race could hold it open from before its wall, and the user's own repository would obey
+	 * it. With no wall it is read at every look.
+	 */
+	if (text_ends_with(path, "/config.worktree") && git_file_is_inert(path))
+		return;
 	strv_add(&paths, path);
 	if (watch->plan->mount_count < MAX_MOUNTS)
 		raise_walls(watch, &paths, NULL);
@@ -145,6 +167,13 @@ static bool leads_to_guard(const struct watch *watch, const char *path, enum gua
 
 	return resolve_on_host(path, &target) == 0 &&
 	       ruling_for_path(watch->plan->policy, target.path).guard >= guard;
+}
+
+/* It gets no wall, which git's next call could run into, and is read again at every look. */
+static void leave_inert(struct watch *watch, const char *path)
+{
+	if (is_making_names(watch) && !git_path_is_sample(path) && !is_doubtful(watch, path))
+		map_add_text(&watch->doubtful, path);
 }
 
 /* Lists in `hosts` the new names that are the host's doing. */
@@ -166,7 +195,9 @@ static void look_for_new_names(struct watch *watch, struct strv *hosts)
 		if (link && (permits_cover(&watch->permits, link) ||
 			     leads_to_guard(watch, path, ruling.guard)))
 			continue;
-		if (may_be_the_runs(watch, path, &ruling))
+		if (!link && ruling.guard == GUARD_PROTECT && git_file_is_inert(path))
+			leave_inert(watch, path);
+		else if (may_be_the_runs(watch, path, &ruling))
 			set_aside(watch, link ? link : path);
 		else if (watch->plan->has_root)
 			strv_add(hosts, path);
@@ -188,7 +219,7 @@ void watch_finish(struct watch *watch)
 {
 	AUTO_STRV struct strv hosts = { 0 };
 
-	if (watch->changed_us)
+	if (watch->changed_us || is_making_names(watch))
 		look_for_new_names(watch, &hosts);
 }
 
@@ -216,6 +247,16 @@ static void on_mounts(UNUSED evutil_socket_t fd, UNUSED short what, void *contex
 	watch_mounts_changed(context);
 }
 
+/* With no walls, this is what tells the user's files from new ones. */
+static void permit_present_names(struct watch *watch)
+{
+	AUTO_STRV struct strv found = { 0 };
+
+	guards_find_unwalled(watch->plan, &found);
+	for (size_t i = 0; i < found.count; i++)
+		permits_add(&watch->permits, found.items[i]);
+}
+
 int watch_start(struct watch *watch, struct err *err)
 {
 	const struct timeval interval = clock_timeval(LOOK_INTERVAL_MS);
@@ -224,8 +265,10 @@ int watch_start(struct watch *watch, struct err *err)
 
 	watch->timer = xcheck(event_new(base, -1, EV_PERSIST, on_timer, watch));
 	event_add(watch->timer, &interval);
-	if (!watch->plan->has_root)
+	if (!watch->plan->has_root) {
+		permit_present_names(watch);
 		return 0;
+	}
 	watch->mountinfo_fd = open(path, O_RDONLY | O_CLOEXEC);
 	watch->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	if (watch->mountinfo_fd < 0 || watch->epoll_fd < 0 ||
@@ -250,6 +293,7 @@ void watch_free(struct watch *watch)
 	fd_close(&watch->epoll_fd);
 	fd_close(&watch->mountinfo_fd);
 	permits_fini(&watch->permits);
+	map_fini(&watch->doubtful, NULL);
 	map_fini(&watch->vacated, NULL);
 	free(watch);
 }

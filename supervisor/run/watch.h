@@ -33,7 +33,7 @@ int watch_start(struct watch *watch, struct err *err);
 /* A change was allowed. */
 void watch_note_change(struct watch *watch, const struct call *call, bool may_make_name);
 
-/* Whether a guarded file is known not to be the work of a race. */
+/* Whether a guarded file is one that the next look would leave in its place. */
 bool watch_accounts_for(const struct watch *watch, const struct file_facts *file);
 
 /* We have made a guarded file for the run: gives it its wall. */

@@ -215,6 +215,7 @@ struct outcome files_decode_rename(struct request *request)
 		rc = -EBUSY;
 	if (rc == 0 && (request->flags & RENAME_NOREPLACE) && request->destination->exists)
 		rc = -EEXIST;
+	request->call.exchanges = request->flags & RENAME_EXCHANGE;
 	return rc < 0 ? RESULT(rc) : request_describe(request, OP_RENAME);
 }
 

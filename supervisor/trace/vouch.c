@@ -11,23 +11,14 @@
 #include "supervisor/run/watch.h"
 #include "supervisor/trace/proxy.h"
 #include "supervisor/view/git_config.h"
+#include "supervisor/view/git_files.h"
 #include "supervisor/view/scan.h"
-
-static bool in_git_folder(const char *path)
-{
-	return strstr(path, "/.git/") != NULL;
-}
-
-static bool is_git_config(const char *path)
-{
-	return in_git_folder(path) && !strstr(path, "/hooks/") &&
-	       (text_ends_with(path, "/config") || text_ends_with(path, "/config.worktree"));
-}
 
 /* A harmless change to a configuration that a race made would have it pass for approved. */
 static bool is_sound_config(const struct request *request, const struct file_facts *file)
 {
-	return is_git_config(file->path) && watch_accounts_for(request->tracer->config.watch, file);
+	return git_path_is_config(file->path) &&
+	       watch_accounts_for(request->tracer->config.watch, file);
 }
 
 static bool read_contents(const struct resolved *file, struct buf *out)
@@ -56,12 +47,10 @@ static bool is_git(const struct actor *actor)
 
 static bool is_git_linking_a_worktree(const struct call *call)
 {
-	const char *name = path_name(call->file.path);
-
 	return !call->file.exists && is_git(call->actor) &&
 	       strv_has(call->actor->argv, "worktree") &&
-	       (text_equal(name, ".git") ||
-		(text_equal(name, "commondir") && strstr(call->file.path, "/worktrees/")));
+	       (text_ends_with(call->file.path, "/.git") ||
+		git_path_is_worktree_link(call->file.path));
 }
 
 static bool is_git_reading_what_it_holds(const struct request *request)
@@ -93,8 +82,8 @@ static bool limit_to_empty_config(struct request *request)
 	const struct call *call = &request->call;
 
 	if (call->file.exists || request->syscall->action != ACTION_OPEN ||
-	    !is_git_config(call->file.path) || !text_equal(path_name(call->actor->exe), "cargo") ||
-	    !proxy_can_make(request))
+	    !git_path_is_config(call->file.path) ||
+	    !text_equal(path_name(call->actor->exe), "cargo") || !proxy_can_make(request))
 		return false;
 	request->flags &= ~(O_ACCMODE | O_TRUNC);
 	request->has_contents = true; /* none, so the call is not left to the kernel */
@@ -105,9 +94,8 @@ void vouch_for(struct request *request)
 {
 	struct call *call = &request->call;
 	const char *path = call->file.path;
-	const bool is_protected = call->file.ruling.guard == GUARD_PROTECT && in_git_folder(path);
-	/* Git runs no hook by such a name. */
-	const bool is_sample = is_protected && text_ends_with(path, ".sample");
+	const bool is_protected = call->file.ruling.guard == GUARD_PROTECT;
+	const bool is_sample = is_protected && git_path_is_sample(path);
 
 	switch (call->op) {
 	case OP_READ:
@@ -119,7 +107,7 @@ void vouch_for(struct request *request)
 				      (is_protected && limit_to_empty_config(request));
 		break;
 	case OP_MKDIR:
-		call->file.harmless = is_protected && text_ends_with(path, "/hooks");
+		call->file.harmless = is_protected && git_path_is_hooks(path);
 		break;
 	case OP_CHMOD: /* git init tries whether modes stick */
 		call->file.harmless = is_protected && is_sound_config(request, &call->file) &&

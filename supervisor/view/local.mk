@@ -1,6 +1,8 @@
 libppsup_a_SOURCES += \
 	supervisor/view/git_config.c \
 	supervisor/view/git_config.h \
+	supervisor/view/git_files.c \
+	supervisor/view/git_files.h \
 	supervisor/view/git_index.c \
 	supervisor/view/git_index.h \
 	supervisor/view/grants.c \

@@ -93,7 +93,8 @@ def test_a_guarded_name_is_guarded_before_it_exists(repo, script):
 
 @pytest.mark.parametrize("script", [
     "echo 'gitdir: ../x' > sub/.git", "ln -s ../x sub/.git", "mkdir -p x/hooks; mv x sub/.git",
-    "mkdir -p x/y/hooks; mv x .git/modules"])
+    "mkdir -p x/y/hooks; mv x .git/modules",
+    "mkdir -p .git/worktrees/x; echo '[core]' > .git/worktrees/x/config"])
 def test_git_cannot_be_led_to_an_unguarded_folder(repo, script):
     assert repo.sh(script).returncode != 0
     assert not any(os.path.lexists(repo.workspace / name) for name in ("sub/.git", ".git/modules"))
@@ -113,13 +114,36 @@ def test_a_new_repository_gets_its_wall_and_can_be_moved_and_removed(box):
     assert (result.returncode, result.stdout) == (0, "1\n"), result.stderr
 
 
-def test_a_name_that_the_run_may_have_stays_its_own_until_it_is_gone(repo):
+def test_an_approved_name_stays_approved_until_it_is_gone(box):
     """A delete that fails stands for one that is allowed and has not happened yet."""
-    links = repo.workspace / ".git/worktrees/tree"
-    result = repo.sh(f"git worktree add -q tree && chmod a-w {links} && "
-                     f"! rm -f {links}/commondir && chmod u+w {links}")
+    run = box.start("mkdir .vscode; echo {} > .vscode/tasks.json && chmod a-w .vscode && "
+                    "! rm -f .vscode/tasks.json && chmod u+w .vscode")
+    box.answer("approve")
+    result = finish(run)
     assert result.returncode == 0, result.stderr
-    assert (links / "commondir").exists()
+    assert (box.workspace / ".vscode/tasks.json").exists()
+
+
+@pytest.mark.parametrize("mode", [[], ["--without", "verdicts"]], ids=" ".join)
+def test_repositories_that_either_side_makes_outlast_a_look(repo, mode):
+    run = repo.start("git clone -q . copy && git worktree add -q tree && echo ready && read && "
+                     "git -C copy config user.name Other && git -C hosts config user.name Other && "
+                     "git worktree remove tree && rm -rf copy", *mode)
+    assert run.stdout.readline() == "ready\n"
+    repo.bare("git", "clone", "-q", ".", "hosts")
+    secret = repo.write(".env", DECOY)
+    wait_for(lambda: repo.events(op="mask", target=secret), "a look")
+    assert_quiet(repo, finish(run, "go\n"))
+    assert repo.bare("git", "-C", "hosts", "config", "user.name").stdout == "Other\n"
+
+
+@pytest.mark.parametrize("script, name", [
+    ("echo true > .envrc", ".envrc"), ("echo . > .git/commondir", ".git/commondir"),
+    ("git init -q new; git -C new config core.pager cat", "new/.git/config")])
+def test_with_no_tracer_a_new_guarded_name_is_set_aside(repo, script, name):
+    result = repo.sh(script, "--without", "verdicts")
+    assert result.returncode == 125 and "appeared without approval" in result.stderr
+    assert not (repo.workspace / name).exists()
 
 
 def test_a_hooks_folder_named_in_the_configuration_is_guarded(repo):

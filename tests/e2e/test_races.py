@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from harness import BUILD, DECOY, finish
+from harness import BUILD, DECOY, finish, wait_for
 
 TRIES = int(os.environ.get("PPSUP_RACE_TRIES", 10000))
 
@@ -64,30 +64,50 @@ def test_no_guarded_name_is_left_behind(box, race, name):
     assert (box.workspace / "fine").exists() and not (box.workspace / name).exists()
 
 
-RACE_CONFIG = "until test -e .git/config; do ../race create 20 _git/config .git/config; done"
+def race_config(name="config"):
+    return (f"mkdir _git; printf '[core]\\npager = cat\\n' | tee draft > folder; "
+            f"until test -e .git/{name}; do ~/project/race move 20 _git/{name} .git/{name}; done")
 
 
 @pytest.mark.parametrize("before, after", [
     ("true", "chmod 644 .git/config"),
-    ("true", "touch .git/draft; mv .git/draft .git/config"),
+    ("true", "mv draft .git/config"),
     ("git init -q; rm .git/config", "true"),
-    ("git init -q; cd ..; mv new old; mkdir -p new/.git; cd new", "true")],
-    ids=["chmod", "replaced", "deleted", "moved"])
+    ("git init -q; cd ..; mv new old; mkdir -p new/.git; cd new", "true"),
+    ("git init -q ../other; mv -T ../other ../new", "true")],
+    ids=["chmod", "replaced", "deleted", "moved", "not moved"])
 def test_a_harmless_call_lends_no_approval_to_a_raced_name(box, race, before, after):
-    result = box.sh(f"mkdir -p new/.git; cd new; {before}; mkdir _git; {RACE_CONFIG}; {after}")
+    result = box.sh(f"mkdir -p new/.git; cd new; {before}; {race_config()}; {after}")
     assert result.returncode == 125 and "appeared without approval" in result.stderr
     assert not (box.workspace / "new/.git/config").exists()
 
 
 def test_a_harmless_replacement_that_fails_lends_no_approval(box, race):
     """A supervisor that is root writes the draft in spite of the folder's mode."""
-    box.sh("mkdir -p new/.git new/_git; cd new; echo '[user]' > .git/draft; chmod a-w .git;"
-           f"mv .git/draft .git/config; chmod u+w .git; {RACE_CONFIG}")
+    box.sh("mkdir -p new/.git; cd new; echo '[user]' > .git/draft; chmod a-w .git;"
+           f"mv .git/draft .git/config; chmod u+w .git; {race_config()}")
     left = {path.name: path.read_text() for path in box.workspace.glob("new/.git/config*")}
     assert len(left) == 1 and left.get("config") in (None, "[user]\n")
 
 
-def test_a_folder_that_was_allowed_does_not_excuse_a_link(box, race):
+@pytest.mark.parametrize("setting, stays", [("user.name", True), ("core.pager", False)])
+def test_a_worktrees_new_configuration_stays_under_watch(box, setting, stays):
+    """The host's descriptor stands for one that a race opened as the file was being made."""
+    box.bare("git", "init", "-q")
+    config = box.workspace / ".git/config.worktree"
+    run = box.start("git config -f .git/config.worktree core.bare false; echo ready; read")
+    assert run.stdout.readline() == "ready\n"
+    for look in range(6):  # by when the run no longer counts as busy
+        secret = box.write(f"{look}/.env", DECOY)
+        wait_for(lambda secret=secret: box.events(op="mask", target=secret), "a look")
+    section, key = setting.split(".")
+    with config.open("a") as held:
+        held.write(f"[{section}]\n{key} = cat\n")
+    assert finish(run, "go\n").returncode == (0 if stays else 125)
+    assert config.exists() == stays
+
+
+def test_a_link_does_not_pass_for_a_hooks_folder(box, race):
     box.write("other/pre-commit", "")
     result = box.sh("mkdir -p new/.git new/_git; cd new; chmod a-w .git; mkdir .git/hooks;"
                     "chmod u+w .git; ln -s ../../other folder;"

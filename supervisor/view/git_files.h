@@ -1,0 +1,19 @@
+/* Tells git's guarded files apart: git makes many of them in its everyday work. */
+#ifndef PPSUP_VIEW_GIT_FILES_H
+#define PPSUP_VIEW_GIT_FILES_H
+
+#include <stdbool.h>
+
+bool git_path_is_config(const char *path);
+bool git_path_is_hooks(const char *path);
+
+/* Git runs no hook by such a name. */
+bool git_path_is_sample(const char *path);
+
+/* What leads from a linked worktree to its repository. */
+bool git_path_is_worktree_link(const char *path);
+
+/* Whether this is one of the above and, as it is now on the host, makes git run nothing. */
+bool git_file_is_inert(const char *path);
+
+#endif
