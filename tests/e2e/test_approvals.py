@@ -200,6 +200,7 @@ def test_a_harmless_signal_does_not_undo_an_approval_on_its_way_to_disk(box):
         assert box.ppsup("approve", approved["id"]).returncode == 0
         os.kill(approved["pid"], signal.SIGUSR1)
         for _ in range(2):  # every waiting call has had its signals looked at by then
+            assert len(box.pending()) == 1
             os.kill(witness["pid"], signal.SIGUSR1)
             assert run.stdout.read(1) == chr(signal.SIGUSR1)
     assert finish(run).stdout == "opened\n"
