@@ -127,8 +127,9 @@ static void extend_guards(struct policy *policy, const char *top)
 static void grant(struct policy *policy, const struct repository *repository)
 {
 	static const char *const obeyed[] = {
-		"modules/**/hooks",	      "modules/**/config",     "modules/**/commondir",
-		"modules/**/config.worktree", "worktrees/*/commondir", "worktrees/*/config.worktree"
+		"modules/**/hooks",	      "modules/**/config",	     "modules/**/commondir",
+		"modules/**/config.worktree", "worktrees/*/hooks",	     "worktrees/*/config",
+		"worktrees/*/commondir",      "worktrees/*/config.worktree",
 	};
 	const char *top = repository->top;
 

@@ -14,19 +14,19 @@ struct permit {
 	bool leaving;
 };
 
-static void add(struct permits *permits, const char *path, bool folder_only)
+static void add(struct permits *permits, const char *path, struct permit permit)
 {
 	if (permits->by_path.count >= MAX_PERMITS)
 		return;
 
-	struct permit *permit = xcalloc(1, sizeof(*permit));
-	permit->folder_only = folder_only;
-	free(map_put(&permits->by_path, path, strlen(path), permit));
+	struct permit *kept = xcalloc(1, sizeof(*kept));
+	*kept = permit;
+	free(map_put(&permits->by_path, path, strlen(path), kept));
 }
 
 void permits_add(struct permits *permits, const char *path)
 {
-	add(permits, path, false);
+	add(permits, path, (struct permit){ 0 });
 }
 
 static void drop(struct permits *permits, const char *path)
@@ -58,7 +58,7 @@ static void move_folder(struct permits *permits, const struct plan *plan, const 
 		const struct permit *permit = map_get(&permits->by_path, path, strlen(path));
 		AUTO_FREE char *moved = xasprintf("%s%s", to, path + strlen(from));
 
-		add(permits, moved, permit->folder_only);
+		add(permits, moved, *permit);
 		retire(permits, plan, path);
 	}
 }
@@ -90,7 +90,7 @@ void permits_note(struct permits *permits, const struct plan *plan, const struct
 	if (call->op == OP_DELETE || (call->op == OP_RENAME && !call->exchanges))
 		retire(permits, plan, file->path);
 	else if (file->ruling.guard && !file->harmless)
-		add(permits, file->path, call->op == OP_MKDIR);
+		add(permits, file->path, (struct permit){ .folder_only = call->op == OP_MKDIR });
 	if (op_has_destination(call->op) && call->destination.ruling.guard)
 		permits_add(permits, call->destination.path);
 	if (call->moved_guard) /* a person has allowed all that the folder brings */

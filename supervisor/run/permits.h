@@ -13,7 +13,7 @@ struct permits {
 	struct map by_path; /* struct permit */
 };
 
-/* A call was allowed. It has not been made yet, and may fail. */
+/* A change was allowed. It has not been made yet, and may fail. */
 void permits_note(struct permits *permits, const struct plan *plan, const struct call *call);
 
 void permits_add(struct permits *permits, const char *path);

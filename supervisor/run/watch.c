@@ -13,6 +13,7 @@
 #include "common/text.h"
 #include "supervisor/run/judge.h"
 #include "supervisor/run/permits.h"
+#include "supervisor/view/git_config.h"
 #include "supervisor/view/git_files.h"
 #include "supervisor/view/guards.h"
 #include "supervisor/view/resolve.h"
@@ -55,7 +56,8 @@ void watch_note_change(struct watch *watch, const struct call *call, bool may_ma
 {
 	if (may_make_name)
 		watch->changed_us = clock_wall_us();
-	permits_note(&watch->permits, watch->plan, call);
+	if (op_changes(call->op))
+		permits_note(&watch->permits, watch->plan, call);
 }
 
 static void stop(struct watch *watch, const char *path, const char *why)
@@ -71,14 +73,17 @@ static void set_aside(struct watch *watch, const char *path)
 		xasprintf("%.200s.unapproved-%s", path_name(path), watch->config.sandbox->run_id);
 	AUTO_CLOSE int dir_fd = open_exact_parent(AT_FDCWD, path);
 	const bool moved = dir_fd >= 0 && renameat(dir_fd, path_name(path), dir_fd, aside) == 0;
+
+	if (!moved && errno == ENOENT)
+		return;
+
 	AUTO_FREE char *why =
 		xasprintf("the guarded name '%s' appeared without approval; %s%s", path,
 			  moved ? "it is now " : "check it before use", moved ? aside : "");
 	AUTO_FREE char *parent = path_parent(path);
 	AUTO_FREE char *aside_path = path_join(parent, aside);
 
-	if (moved || errno != ENOENT)
-		stop(watch, path, why);
+	stop(watch, path, why);
 	permits_add(&watch->permits, aside_path);
 }
 
@@ -92,7 +97,7 @@ static bool was_overlooked(const struct watch *watch, const char *path,
 	if (watch->plan->has_root && rule && !rule->glob && text_equal(rule->base, path))
 		return false;
 	if (lstat(path, &st) < 0)
-		return true;
+		return false;
 
 	/* Some file systems keep whole seconds. */
 	const long fraction_us = st.st_ctim.tv_nsec ? st.st_ctim.tv_nsec / 1000 : 999999;
@@ -101,8 +106,8 @@ static bool was_overlooked(const struct watch *watch, const char *path,
 
 bool watch_accounts_for(const struct watch *watch, const struct file_facts *file)
 {
-	return !file->exists || plan_has_guard(watch->plan, file->path) ||
-	       permits_cover(&watch->permits, file->path) || git_file_is_inert(file->path) ||
+	return plan_has_guard(watch->plan, file->path) ||
+	       permits_cover(&watch->permits, file->path) ||
 	       was_overlooked(watch, file->path, file->ruling.guarded);
 }
 
@@ -142,7 +147,7 @@ static void raise_walls(struct watch *watch, const struct strv *paths, const cha
 		judge_note(watch->config.judge, "mask", watch->plan->mounts[i]->path, true, reason);
 }
 
-void watch_wall_in(struct watch *watch, const char *path)
+void watch_wall_in(struct watch *watch, const char *path, const struct buf *contents)
 {
 	AUTO_STRV struct strv paths = { 0 };
 
@@ -151,7 +156,7 @@ void watch_wall_in(struct watch *watch, const char *path)
 	 * A race could hold it open from before its wall, and the user's own repository would obey
 	 * it. With no wall it is read at every look.
 	 */
-	if (text_ends_with(path, "/config.worktree") && git_file_is_inert(path))
+	if (text_ends_with(path, "/config.worktree") && git_config_is_harmless(contents))
 		return;
 	strv_add(&paths, path);
 	if (watch->plan->mount_count < MAX_MOUNTS)
@@ -169,10 +174,13 @@ static bool leads_to_guard(const struct watch *watch, const char *path, enum gua
 	       ruling_for_path(watch->plan->policy, target.path).guard >= guard;
 }
 
-/* It gets no wall, which git's next call could run into, and is read again at every look. */
-static void leave_inert(struct watch *watch, const char *path)
+/* What is inert gets no wall, which git's next call could run into. Every look reads it again. */
+static void examine_suspect(struct watch *watch, const char *path, const char *link,
+			    enum guard guard)
 {
-	if (is_making_names(watch) && !git_path_is_sample(path) && !is_doubtful(watch, path))
+	if (link || guard != GUARD_PROTECT || !git_file_is_inert(path))
+		set_aside(watch, link ? link : path);
+	else if (!is_doubtful(watch, path))
 		map_add_text(&watch->doubtful, path);
 }
 
@@ -188,17 +196,16 @@ static void look_for_new_names(struct watch *watch, struct strv *hosts)
 		const char *path = found.items[i];
 		const struct path_ruling ruling = ruling_for_path(watch->plan->policy, path);
 
-		if (!ruling.guard || permits_cover(&watch->permits, path))
+		if (!ruling.guard || permits_cover(&watch->permits, path) ||
+		    (ruling.guard == GUARD_PROTECT && git_path_is_sample(path)))
 			continue;
 
 		AUTO_FREE char *link = guards_find_link_above(path);
 		if (link && (permits_cover(&watch->permits, link) ||
 			     leads_to_guard(watch, path, ruling.guard)))
 			continue;
-		if (!link && ruling.guard == GUARD_PROTECT && git_file_is_inert(path))
-			leave_inert(watch, path);
-		else if (may_be_the_runs(watch, path, &ruling))
-			set_aside(watch, link ? link : path);
+		if (may_be_the_runs(watch, path, &ruling))
+			examine_suspect(watch, path, link, ruling.guard);
 		else if (watch->plan->has_root)
 			strv_add(hosts, path);
 		else

@@ -6,6 +6,7 @@
 #ifndef PPSUP_RUN_WATCH_H
 #define PPSUP_RUN_WATCH_H
 
+#include "common/buf.h"
 #include "common/err.h"
 #include "filters/call.h"
 #include "supervisor/walls/sandbox.h"
@@ -33,11 +34,11 @@ int watch_start(struct watch *watch, struct err *err);
 /* A change was allowed. */
 void watch_note_change(struct watch *watch, const struct call *call, bool may_make_name);
 
-/* Whether a guarded file is one that the next look would leave in its place. */
+/* Whether a guarded file has a wall or a permit, or is older than the run. */
 bool watch_accounts_for(const struct watch *watch, const struct file_facts *file);
 
 /* We have made a guarded file for the run: gives it its wall. */
-void watch_wall_in(struct watch *watch, const char *path);
+void watch_wall_in(struct watch *watch, const char *path, const struct buf *contents);
 
 /* Puts back the walls that have fallen off. */
 void watch_mounts_changed(struct watch *watch);

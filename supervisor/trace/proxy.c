@@ -98,7 +98,7 @@ static int open_file(struct request *request, const struct pins *pins)
 	if (created_fd >= 0)
 		fchmod(created_fd, creation_mode(request));
 	if (request->has_contents)
-		watch_wall_in(request->tracer->config.watch, file->path);
+		watch_wall_in(request->tracer->config.watch, file->path, &request->new_contents);
 	return fd;
 }
 
@@ -135,7 +135,7 @@ static int replace_in_place(struct request *request, const struct pins *pins)
 		rc = -errno;
 	if (rc == 0)
 		rc = result_of(unlinkat(pins->folder_fd, path_name(request->file->path), 0));
-	watch_wall_in(request->tracer->config.watch, target->path);
+	watch_wall_in(request->tracer->config.watch, target->path, contents);
 	return rc;
 }
 

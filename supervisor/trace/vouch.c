@@ -14,13 +14,6 @@
 #include "supervisor/view/git_files.h"
 #include "supervisor/view/scan.h"
 
-/* A harmless change to a configuration that a race made would have it pass for approved. */
-static bool is_sound_config(const struct request *request, const struct file_facts *file)
-{
-	return git_path_is_config(file->path) &&
-	       watch_accounts_for(request->tracer->config.watch, file);
-}
-
 static bool read_contents(const struct resolved *file, struct buf *out)
 {
 	AUTO_CLOSE int fd = S_ISREG(file->st.st_mode) ?
@@ -61,6 +54,17 @@ static bool is_git_reading_what_it_holds(const struct request *request)
 	       memcmp(&file->st.st_ctim, &file->mount->st.st_ctim, sizeof(struct timespec)) == 0;
 }
 
+/* Settings that a race put there must not be carried over into a file that we write. */
+static bool is_harmless_config_change(const struct request *request)
+{
+	const struct file_facts *config = &request->call.destination;
+
+	return git_path_is_config(config->path) &&
+	       git_config_change_is_harmless(&request->old_contents, &request->new_contents) &&
+	       (git_config_is_harmless(&request->old_contents) ||
+		watch_accounts_for(request->tracer->config.watch, config));
+}
+
 static void examine_replacement(struct request *request)
 {
 	struct call *call = &request->call;
@@ -71,9 +75,7 @@ static void examine_replacement(struct request *request)
 		return;
 	request->has_contents = read_contents(request->file, &request->new_contents) &&
 				read_contents(request->destination, &request->old_contents);
-	call->destination.harmless =
-		request->has_contents && is_sound_config(request, &call->destination) &&
-		git_config_change_is_harmless(&request->old_contents, &request->new_contents);
+	call->destination.harmless = request->has_contents && is_harmless_config_change(request);
 }
 
 /* libgit2 creates the file and closes it again. Whoever claims to be cargo cannot write to it. */
@@ -110,8 +112,8 @@ void vouch_for(struct request *request)
 		call->file.harmless = is_protected && git_path_is_hooks(path);
 		break;
 	case OP_CHMOD: /* git init tries whether modes stick */
-		call->file.harmless = is_protected && is_sound_config(request, &call->file) &&
-				      !(call->new_mode & S_IWOTH);
+		call->file.harmless =
+			is_protected && git_path_is_config(path) && !(call->new_mode & S_IWOTH);
 		break;
 	case OP_DELETE:
 		call->file.harmless = is_sample || was_made_in_this_run(request);

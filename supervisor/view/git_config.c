@@ -151,3 +151,8 @@ bool git_config_change_is_harmless(const struct buf *before, const struct buf *a
 	AUTO_FREE char *is = potent_entries(after, &keys);
 	return was && is && text_equal(was, is);
 }
+
+bool git_config_is_harmless(const struct buf *text)
+{
+	return git_config_change_is_harmless(&(struct buf){ 0 }, text);
+}

@@ -21,4 +21,7 @@ const char *git_config_value(const struct strv *entries, const char *key);
 /* Whether everything that differs between the two files is known to run no program. */
 bool git_config_change_is_harmless(const struct buf *before, const struct buf *after);
 
+/* Whether all that the file holds is. */
+bool git_config_is_harmless(const struct buf *text);
+
 #endif

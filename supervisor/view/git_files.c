@@ -11,6 +11,8 @@
 #include "supervisor/view/git_config.h"
 #include "supervisor/view/scan.h"
 
+#define WORKTREE_LINK "../..\n"
+
 static bool is_in_git_folder(const char *path, const char *ending)
 {
 	return strstr(path, "/.git/") && text_ends_with(path, ending);
@@ -18,8 +20,8 @@ static bool is_in_git_folder(const char *path, const char *ending)
 
 bool git_path_is_config(const char *path)
 {
-	return !strstr(path, "/hooks/") &&
-	       (is_in_git_folder(path, "/config") || is_in_git_folder(path, "/config.worktree"));
+	return (is_in_git_folder(path, "/config") || is_in_git_folder(path, "/config.worktree")) &&
+	       !strstr(strstr(path, "/.git/"), "/hooks/");
 }
 
 bool git_path_is_hooks(const char *path)
@@ -41,13 +43,13 @@ static bool has_inert_contents(const char *path)
 {
 	AUTO_CLOSE int fd = open_exact(AT_FDCWD, path, O_RDONLY | O_NONBLOCK);
 	AUTO_BUF struct buf contents = { 0 };
-	const struct buf nothing = { 0 };
 
 	if (fd < 0 || io_read_all(fd, GIT_CONFIG_MAX_SIZE, &contents) < 0)
 		return fd == -ENOENT;
 	if (git_path_is_config(path))
-		return git_config_change_is_harmless(&nothing, &contents);
-	return contents.len == 0 || text_equal(buf_text(&contents), "../..\n");
+		return git_config_is_harmless(&contents);
+	return contents.len == 0 ||
+	       (contents.len == strlen(WORKTREE_LINK) && text_equal(contents.data, WORKTREE_LINK));
 }
 
 bool git_file_is_inert(const char *path)
@@ -56,7 +58,7 @@ bool git_file_is_inert(const char *path)
 	struct stat st;
 
 	if (!has_contents && !git_path_is_hooks(path))
-		return git_path_is_sample(path);
+		return false;
 	if (lstat(path, &st) < 0)
 		return errno == ENOENT;
 	/* The hooks in a real folder are guarded one by one. */

@@ -13,7 +13,7 @@ bool git_path_is_sample(const char *path);
 /* What leads from a linked worktree to its repository. */
 bool git_path_is_worktree_link(const char *path);
 
-/* Whether this is one of the above and, as it is now on the host, makes git run nothing. */
+/* Whether it is a configuration, hooks folder or link that, as it is now, makes git run nothing. */
 bool git_file_is_inert(const char *path);
 
 #endif

@@ -45,6 +45,13 @@ def test_from_a_subfolder_a_linked_worktree_and_a_submodule(repo, where, prepare
     assert repo.sh(f"echo true > {hook}", cwd=folder).returncode != 0
 
 
+def test_a_linked_worktree_cannot_make_a_repository_of_anothers_folder(repo):
+    repo.bare("git", "worktree", "add", "-q", "../linked")
+    other = repo.mkdir(".git/worktrees/other")
+    result = repo.sh(f"touch {other}/HEAD {other}/config", cwd=repo.home / "linked")
+    assert result.returncode != 0 and os.listdir(other) == ["HEAD"]
+
+
 def test_a_forged_git_file_grants_nothing(repo):
     other = repo.mkdir(repo.home / "other")
     repo.write(other / ".git", f"gitdir: {repo.workspace}/.git\n")
@@ -127,14 +134,14 @@ def test_an_approved_name_stays_approved_until_it_is_gone(box):
 @pytest.mark.parametrize("mode", [[], ["--without", "verdicts"]], ids=" ".join)
 def test_repositories_that_either_side_makes_outlast_a_look(repo, mode):
     run = repo.start("git clone -q . copy && git worktree add -q tree && echo ready && read && "
-                     "git -C copy config user.name Other && git -C hosts config user.name Other && "
+                     "git -C copy config user.name Other && git -C hooks config user.name Other && "
                      "git worktree remove tree && rm -rf copy", *mode)
     assert run.stdout.readline() == "ready\n"
-    repo.bare("git", "clone", "-q", ".", "hosts")
+    repo.bare("git", "clone", "-q", ".", "hooks")
     secret = repo.write(".env", DECOY)
     wait_for(lambda: repo.events(op="mask", target=secret), "a look")
     assert_quiet(repo, finish(run, "go\n"))
-    assert repo.bare("git", "-C", "hosts", "config", "user.name").stdout == "Other\n"
+    assert repo.bare("git", "-C", "hooks", "config", "user.name").stdout == "Other\n"
 
 
 @pytest.mark.parametrize("script, name", [

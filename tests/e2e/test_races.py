@@ -82,6 +82,12 @@ def test_a_harmless_call_lends_no_approval_to_a_raced_name(box, race, before, af
     assert not (box.workspace / "new/.git/config").exists()
 
 
+def test_a_read_lends_no_approval_to_a_raced_name(box, race):
+    """flock opens with O_CREAT, but only for reading."""
+    result = box.sh("until test -e .envrc; do ./race create 20 _envrc .envrc; done; flock .envrc true")
+    assert result.returncode == 125 and not (box.workspace / ".envrc").exists()
+
+
 def test_a_harmless_replacement_that_fails_lends_no_approval(box, race):
     """A supervisor that is root writes the draft in spite of the folder's mode."""
     box.sh("mkdir -p new/.git; cd new; echo '[user]' > .git/draft; chmod a-w .git;"
