@@ -12,6 +12,7 @@
 #include "common/io.h"
 #include "common/text.h"
 
+#define DRAFT_SUFFIX ".new"
 #define SUFFIX ".sock"
 #define BACKLOG 128
 
@@ -45,25 +46,51 @@ static int new_socket(void)
 	return socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
 }
 
-int sockets_listen(const char *dir, const char *run_id, struct err *err)
+/* A datagram probe is refused where nobody is bound, and takes no place in a live run's backlog. */
+static void remove_dead_sockets(const char *dir)
 {
-	AUTO_FREE char *draft_name = xasprintf("%s.new", run_id);
+	AUTO_CLOSE int probe_fd = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	DIR *stream = probe_fd < 0 ? NULL : opendir(dir);
+
+	if (!stream)
+		return;
+	for (const struct dirent *file; (file = readdir(stream));)
+		if (file->d_type == DT_SOCK &&
+		    (text_ends_with(file->d_name, SUFFIX) ||
+		     text_ends_with(file->d_name, DRAFT_SUFFIX)) &&
+		    reach(probe_fd, CONNECT, dir, file->d_name) == -ECONNREFUSED)
+			unlinkat(dirfd(stream), file->d_name, 0);
+	closedir(stream);
+}
+
+static int listen_as(const char *dir, const char *run_id, const char *path)
+{
+	AUTO_FREE char *draft_name = xasprintf("%s" DRAFT_SUFFIX, run_id);
 	AUTO_FREE char *draft = xasprintf("%s/%s", dir, draft_name);
-	AUTO_FREE char *path = xasprintf("%s/%s" SUFFIX, dir, run_id);
-	int rc = io_make_dirs(dir, err);
-
-	if (rc < 0)
-		return rc;
-
-	/* bind() gives the file the socket's own mode, so it is never open to others. */
 	AUTO_CLOSE int fd = new_socket();
-	rc = fd < 0 || fchmod(fd, 0600) < 0 ? -errno : reach(fd, BIND, dir, draft_name);
+	/* bind() gives the file the socket's own mode, so it is never open to others. */
+	int rc = fd < 0 || fchmod(fd, 0600) < 0 ? -errno : reach(fd, BIND, dir, draft_name);
+
 	/* Under its real name before it listens, it would be taken for a dead run's. */
 	if (rc == 0 && (listen(fd, BACKLOG) < 0 || rename(draft, path) < 0)) {
 		rc = -errno;
 		unlink(draft);
 	}
-	return rc < 0 ? err_sys(err, -rc, "create the control socket '%s'", path) : fd_take(&fd);
+	return rc < 0 ? rc : fd_take(&fd);
+}
+
+int sockets_listen(const char *dir, const char *run_id, struct err *err)
+{
+	AUTO_FREE char *path = xasprintf("%s/%s" SUFFIX, dir, run_id);
+	int rc = io_make_dirs(dir, err);
+
+	if (rc < 0)
+		return rc;
+	remove_dead_sockets(dir);
+	rc = listen_as(dir, run_id, path);
+	if (rc == -ENOENT) /* another launch probed the draft in the midst of bind() */
+		rc = listen_as(dir, run_id, path);
+	return rc < 0 ? err_sys(err, -rc, "create the control socket '%s'", path) : rc;
 }
 
 void sockets_remove(const char *dir, const char *run_id)

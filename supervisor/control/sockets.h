@@ -8,7 +8,7 @@
 #include "common/err.h"
 #include "common/strv.h"
 
-/* These return a non-blocking descriptor, or a negative errno. */
+/* These return a non-blocking descriptor, or a negative errno. This one clears dead runs away. */
 int sockets_listen(const char *dir, const char *run_id, struct err *err);
 
 /* -ENOENT if there is no such run. The socket of one that has died is removed. */

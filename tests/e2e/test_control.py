@@ -250,6 +250,16 @@ def test_a_token_does_only_what_its_scope_allows(box):
     assert box.ppsup("kill", "last", env=admin).returncode == 0
 
 
+def test_a_launch_removes_the_sockets_of_dead_runs_only(box):
+    _, run_id = start_idle(box)
+    for name in ("00000000.sock", "00000001.new"):
+        with socket.socket(socket.AF_UNIX) as dead:
+            dead.bind(str(box.state / name))
+        os.chown(box.state / name, box.uid, box.gid)
+    assert box.sh("true").returncode == 0
+    assert [path.stem for path in box.state.iterdir() if path.is_socket()] == [run_id]
+
+
 def test_a_watch_ends_with_its_token(box):
     _, run_id = start_idle(box)
     brief = token(box, "--expires", "2s")

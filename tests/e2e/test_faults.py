@@ -124,8 +124,8 @@ def test_any_process_may_die_at_any_moment(box):
     assert box.sh("true").returncode == 0
     assert box.ppsup("log", "verify").returncode == 0
     assert box.sql("PRAGMA integrity_check") == [{"integrity_check": "ok"}]
-    assert box.json("ps", "--json") == []
     assert not [path for path in box.state.iterdir() if path.is_socket()]
+    assert box.json("ps", "--json") == []
     assert Path("/proc/self/mounts").read_text() == mounts
 
 
