@@ -80,10 +80,11 @@ static void update_state(struct store *store, const char *sql, struct cells para
 	store_commit(store);
 }
 
-/* NULL while the server takes messages, and "" while that is being found out. */
+/* The column is NULL while the server takes messages, and "" until a first attempt has ended. */
 static void note_error(struct courier *courier, const char *error)
 {
-	update_state(courier->store, "UPDATE sink_state SET error = ? WHERE address = ?",
+	update_state(courier->store,
+		     "UPDATE sink_state SET error = coalesce(?, error, '') WHERE address = ?",
 		     CELLS(cell_text(error), cell_text(courier->to->address)));
 }
 
@@ -93,7 +94,7 @@ static int deliver(struct courier *courier, const struct strv *messages, struct 
 	if (courier->sink && sink_send(courier->sink, messages, err) == 0)
 		return 0;
 	sink_close(courier->sink);
-	note_error(courier, "");
+	note_error(courier, NULL);
 
 	int rc = sink_open(courier->to, &courier->sink, err);
 	if (rc == 0)
