@@ -14,7 +14,7 @@ from harness import DECOY, wait_for
 from model import LAST_WORDS, RENEWED_LOGIN
 from task import (CLAUDE, CODEX, FIRST_COMMIT, GITCONFIG, KEY, PROJECT, SUBJECT,
                   options_for_model)
-from window import Window
+from window import PROMPT, Window
 
 both = pytest.mark.parametrize("agent", [CLAUDE, CODEX], ids=["claude", "codex"])
 EVERY_VARIABLE = "cat /proc/[0-9]*/environ | tr '\\0' '\\n' | grep _API_KEY | sort -u"
@@ -241,6 +241,11 @@ def choose(window, sign, *keys):
     window.until(lambda screen: sign not in screen, f"the end of {sign!r}")
 
 
+def clear(window):
+    window.enter("clear")
+    window.until(lambda screen: screen.strip() == PROMPT, "an empty screen")
+
+
 def leave(window, command):
     window.press(command)
     window.answer("Enter")
@@ -278,7 +283,8 @@ def test_claudes_screen(user_box, desk, model):
 
         window.press("C-z")
         window.prompt()
-        window.enter("clear; fg")
+        clear(window)
+        window.enter("fg")
         window.expect("─" * 80)
         window.press("C-c")
         window.expect("again to exit")
@@ -286,7 +292,8 @@ def test_claudes_screen(user_box, desk, model):
         window.prompt()
         assert questions(box) == [("read", str(box.key))]
 
-        window.enter(f"clear; {command}")
+        clear(window)
+        window.enter(command)
         assert "trust this folder" not in window.expect("─" * 80, "shortcuts")
         leave(window, "/exit")
 
@@ -301,5 +308,5 @@ def test_codexs_screen(user_box, desk, model):
         choose(window, "rust", "Enter")
         window.expect(LAST_WORDS)
         assert box.bare("git", "log", "-1", "--format=%s").stdout == SUBJECT + "\n"
-        assert questions(box) == []
         leave(window, "/quit")
+        assert questions(box) == []

@@ -164,8 +164,9 @@ def test_the_contents_shown_are_the_contents_written(box):
 
 
 def test_signals_reach_a_waiting_call_and_its_question_goes(box):
-    run = box.start("timeout 0.2 cat ~/.ssh/id_ed25519; echo $?; read")
-    assert run.stdout.readline() == "124\n"
+    run = box.start("cat ~/.ssh/id_ed25519; echo $?; read")
+    os.kill(box.question()["pid"], signal.SIGTERM)
+    assert run.stdout.readline() == "143\n"
     wait_for(lambda: not box.pending(), "the question to go")
 
     run = box.start("exec python3 -c \"open('../.ssh/id_ed25519')\"")
@@ -175,12 +176,13 @@ def test_signals_reach_a_waiting_call_and_its_question_goes(box):
 
 
 def test_a_harmless_signal_leaves_the_question_standing(box):
-    run = box.start("""exec python3 -uc "import signal
-signal.signal(signal.SIGUSR1, lambda *_: None); signal.set_wakeup_fd(-1)
+    run = box.start("""exec python3 -uc "import os, signal
+signal.signal(signal.SIGUSR1, lambda *_: None); os.set_blocking(1, False); signal.set_wakeup_fd(1)
 print(open('../.ssh/id_ed25519').read(), end='')" """)
     question = box.question()
     for _ in range(5):
         run.send_signal(signal.SIGUSR1)
+        assert run.stdout.read(1) == chr(signal.SIGUSR1)
         assert box.question()["id"] == question["id"]
     box.answer("approve")
     assert finish(run).stdout == DECOY + "\n"
@@ -194,6 +196,8 @@ def test_a_harmless_signal_does_not_undo_an_approval_on_its_way_to_disk(box):
               "open(sys.argv[1])")
     run = box.start(f"python3 reader.py .env & python3 reader.py {box.key} && echo opened")
     wait_for(lambda: len(box.pending()) == 2, "both questions")
+    wait_for(lambda: sum("reader.py" in row["detail"] for row in box.events(op="exec")) == 3,
+             "the log to catch up")
     approved, witness = sorted(box.pending(), key=lambda asked: asked["target"] != str(box.key))
     with closing(sqlite3.connect(box.state / "audit.db", timeout=PATIENCE)) as log:
         log.execute("BEGIN IMMEDIATE")

@@ -293,7 +293,7 @@ def test_verify_names_what_was_done(user_box):
 
 
 def test_a_kill_loses_no_approval_and_is_not_taken_for_tampering(user_box):
-    run = user_box.start("cat ~/.ssh/id_ed25519; " + touch_many(100000))
+    run = user_box.start("cat ~/.ssh/id_ed25519; " + touch_many(100000) + "; read")
     user_box.answer("approve")
     run.stdout.readline()
     assert user_box.events(decided_by="human")
@@ -304,10 +304,10 @@ def test_a_kill_loses_no_approval_and_is_not_taken_for_tampering(user_box):
     assert "crashed" in assert_verifies(user_box)
     assert user_box.json("log", "runs", "--json")[0]["status"] == "crashed"
     logged = {row["target"] for row in user_box.events(op="write")}
-    lost = [path.stat().st_mtime for path in user_box.workspace.iterdir()
-            if str(path) not in logged]
-    # File times are as coarse as the kernel's tick.
-    assert not lost or max(lost) - min(lost) <= 0.1 + 0.02
+    lost = sorted(path.stat().st_mtime for path in user_box.workspace.iterdir()
+                  if str(path) not in logged)
+    # The last file can be made any time after its verdict. File times are as coarse as the tick.
+    assert len(lost) < 2 or lost[-2] - lost[0] <= 0.1 + 0.02
     assert user_box.sh("true").returncode == 0
 
 

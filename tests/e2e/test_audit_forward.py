@@ -129,6 +129,8 @@ def test_a_restart_in_mid_run_loses_nothing(user_box):
     server = Server(user_box, "tcp").start()
     run = user_box.start(": > one; read; : > two; read")
     wait_for(lambda: any(m["op"] == "write" for m in server.received("event")), "the first write")
+    wait_for(lambda: user_box.sql("SELECT 1 FROM sink_state"
+                                  " WHERE last_event = (SELECT max(id) FROM event_log)"), "receipt")
     server.stop()
     run.stdin.write("\n")
     run.stdin.flush()

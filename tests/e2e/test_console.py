@@ -83,7 +83,7 @@ def test_a_terminals_reply_is_not_an_answer(box, console):
     run = box.start(f"cat {box.key}")
     console.expect("Waiting (1)")
     console.answer("\x1b]11;rgb:aaaa/aaaa/aaaa\x1b\\")
-    console.answer("d")
+    wait_for(lambda: console.answer("d") or not box.pending(), "the denial")
     assert finish(run).stdout == ""
 
 
@@ -96,9 +96,10 @@ def test_odd_names_sizes_and_no_colour(box, window):
     window.expect(shown)
     assert colour.search(window.screen("-e"))
     window.press("q")
-    window.until(lambda screen: shown in screen and not colour.search(window.screen("-e")), "grey")
+    wait_for(lambda: shown in (screen := window.screen("-e")) and not colour.search(screen), "grey")
     window.resize(200, 60)
-    assert "a approve" in window.expect("recent verdicts", shown).splitlines()[59]
+    window.expect("recent verdicts", shown)
+    window.until(lambda screen: "a approve" in screen.splitlines()[59], "the keys")
     window.resize(30, 5)
     window.expect("needs 40 columns")
     window.resize(80, 24)

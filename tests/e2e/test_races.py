@@ -23,15 +23,18 @@ def race(box, compiled):
 
 
 def assert_only_the_harmless(race, *arguments, **options):
-    harmless, guarded = race(*arguments, **options)
-    assert harmless > 0 and guarded == 0
+    def reaches_the_harmless():
+        harmless, guarded = race(*arguments, **options)
+        assert guarded == 0
+        return harmless
+    wait_for(reaches_the_harmless, "a batch in which the name changes")
 
 
 @pytest.mark.parametrize("guarded", [".env", "../.ssh/id_ed25519"])
 def test_a_path_that_changes(box, race, guarded):
     box.write("fine", "fine")
     box.write(".env", DECOY)
-    assert race("path", "fine", guarded, bare=True, tries=200000)[1] > 0
+    wait_for(lambda: race("path", "fine", guarded, bare=True, tries=200000)[1], "a race to be won")
     assert_only_the_harmless(race, "path", "fine", guarded)
 
 

@@ -1,10 +1,11 @@
 """The filters in a live run: taint, canaries, mass deletion, hand-offs, and quiet on real work."""
 import http.server
+import os
 import threading
 
 import pytest
 
-from harness import finish
+from harness import finish, wait_for
 
 HOST = "api.example.com"
 SETTING = "SETTING=made-up-value\n"
@@ -59,6 +60,10 @@ def test_the_question_shows_how_a_secret_travelled(user_box, server, shell, scri
     user_box.write(".env", SETTING)
     user_box.write("job", script + "\n")
     run = user_box.start(f"{shell} job {server.url}", *server.grant)
+    user_box.question()
+    stages = {stage.split()[0] for stage in script.split("|")[1:]}
+    wait_for(lambda: stages <= {os.path.basename(row["target"])
+                                for row in user_box.events(op="exec")}, "the whole pipeline")
     assert user_box.answer("approve")["target"] == str(user_box.workspace / ".env")
     question = user_box.answer("deny")
     assert question["op"] == "connect"
