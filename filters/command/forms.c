@@ -14,13 +14,58 @@
 
 struct matcher {
 	const struct command *command;
-	bool excuses;	   /* an exception is taken at its word; a rule, at its widest */
-	bool skips_values; /* every word after an option is taken for its value */
+	const char *valued; /* the options that are known to take a value, or NULL */
+	bool excuses;	    /* an exception is taken at its word; a rule, at its widest */
+	bool skips_values;  /* every word after an option is taken for its value */
 };
+
+/* Where an option's value is apt to look like flags or a subcommand. */
+static const char *valued_options(const struct command *command)
+{
+	static const struct {
+		const char *programs;
+		const char *subcommand;
+		const char *options;
+	} table[] = {
+		{ "git", "checkout", "-b -B" },
+		{ "git", "switch", "-c -C" },
+		{ "git", "push", "-o --push-option" },
+		{ "git", "clean", "-e --exclude" },
+		{ "kubectl oc helm", NULL, "-n --namespace --context --kube-context" },
+		{ "npm", NULL, "-w --workspace --prefix" },
+		{ "mount", NULL, "-t --types" },
+	};
+
+	for (size_t i = 0; i < ARRAY_LEN(table) && command->count; i++)
+		if (word_listed(command->name, table[i].programs) &&
+		    (!table[i].subcommand ||
+		     text_equal(command->args[0].text, table[i].subcommand)))
+			return table[i].options;
+	return NULL;
+}
 
 static bool is_option(const char *word)
 {
 	return word[0] == '-' && word[1];
+}
+
+/* Where the flags in a word like -qbname end: after the first that takes a value, if one does. */
+static const char *attached_value(const struct matcher *matcher, const char *bundle)
+{
+	for (const char *letter = bundle + 1; matcher->valued && isalnum((unsigned char)*letter);
+	     letter++)
+		if (word_listed((char[]){ '-', *letter, '\0' }, matcher->valued))
+			return letter + 1;
+	return NULL;
+}
+
+/* The argument after the one at `index`, and after its value if it is known to take one. */
+static size_t argument_after(const struct matcher *matcher, size_t index)
+{
+	const char *word = matcher->command->args[index].text;
+	const char *value = is_option(word) ? attached_value(matcher, word) : NULL;
+
+	return index + ((value ? !*value : word_listed(word, matcher->valued)) ? 2 : 1);
 }
 
 static bool glob_matches(const char *glob, const char *text)
@@ -37,7 +82,10 @@ static const char *after_option(const struct matcher *matcher, const char *word,
 	size_t len = strcspn(word, "=");
 
 	if (name_len == 2 && word[1] != '-') {
-		for (const char *letter = word + 1; isalnum((unsigned char)*letter); letter++)
+		const char *value = attached_value(matcher, word);
+
+		for (const char *letter = word + 1;
+		     letter != value && isalnum((unsigned char)*letter); letter++)
 			if (*letter == name[1])
 				return letter + 1;
 		return NULL;
@@ -54,7 +102,8 @@ static bool has_option(const struct matcher *matcher, const char *wanted)
 	const struct command *command = matcher->command;
 	size_t name_len = strcspn(wanted, "=");
 
-	for (size_t i = 0; i < command->count && !text_equal(command->args[i].text, "--"); i++) {
+	for (size_t i = 0; i < command->count && !text_equal(command->args[i].text, "--");
+	     i = argument_after(matcher, i)) {
 		const char *word = command->args[i].text;
 		const char *rest =
 			is_option(word) ? after_option(matcher, word, wanted, name_len) : NULL;
@@ -135,12 +184,11 @@ static bool take_operand(const struct matcher *matcher, const struct strv *term,
 {
 	const struct command *command = matcher->command;
 
-	for (size_t i = *next; i < command->count; i++) {
+	for (size_t i = *next; i < command->count; i = argument_after(matcher, i)) {
 		const char *word = command->args[i].text;
 		const char *before = i ? command->args[i - 1].text : "";
 
-		/* Nothing says which options take a value, so a word after any option may be one.
-		 */
+		/* A word after any other option may be its value too. */
 		bool may_be_value = is_option(before) && !strchr(before, '=');
 		if (is_option(word) || (may_be_value && matcher->skips_values))
 			continue;
@@ -172,24 +220,27 @@ static bool form_holds(const struct matcher *matcher, const struct form *form, s
 	return true;
 }
 
-static bool form_may_hold(const struct command *command, const struct form *form, size_t *next)
+static bool form_may_hold(struct matcher matcher, const struct form *form, size_t *next)
 {
-	if (form_holds(&(struct matcher){ command }, form, next))
+	if (form_holds(&matcher, form, next))
 		return true;
 
 	/* In `aws --region x ec2 ...`, a first term of "*" has taken the "x". */
-	return *next && form_holds(&(struct matcher){ command, .skips_values = true }, form, next);
+	matcher.skips_values = true;
+	return *next && form_holds(&matcher, form, next);
 }
 
-static bool is_excused(const struct command *command, const struct command_rule *rule, size_t next)
+static bool is_excused(struct matcher matcher, const struct command_rule *rule, size_t next)
 {
+	const struct command *command = matcher.command;
 	/* Straight after a program's name, -h has other meanings, as in `shutdown -h`. */
 	const char *asks_for_help = next ? "--help --version -help -h" : "--help --version";
 
 	if (next + 1 == command->count && word_listed(command->args[next].text, asks_for_help))
 		return true;
+	matcher.excuses = true;
 	for (size_t i = 0; i < rule->exception_count; i++)
-		if (form_holds(&(struct matcher){ command, true }, &rule->exceptions[i], &next))
+		if (form_holds(&matcher, &rule->exceptions[i], &next))
 			return true;
 	return false;
 }
@@ -214,14 +265,15 @@ bool forms_match(const struct command *command, const char *subject)
 	struct reading *reading = command->reading;
 	const struct program_forms *forms =
 		command_index_find(patterns_commands(reading->config->patterns), command->name);
+	const struct matcher matcher = { command, forms ? valued_options(command) : NULL };
 	bool matched = false;
 
 	for (size_t i = 0; forms && i < forms->count; i++) {
 		struct command_rule *rule = forms->items[i].rule;
 		size_t next;
 
-		if (form_may_hold(command, &forms->items[i].form, &next) &&
-		    !is_excused(command, rule, next) && regex_holds(command, &rule->regex)) {
+		if (form_may_hold(matcher, &forms->items[i].form, &next) &&
+		    !is_excused(matcher, rule, next) && regex_holds(command, &rule->regex)) {
 			reading_observe(reading, rule->written,
 					subject ? subject : command_text(command));
 			matched = true;
