@@ -87,7 +87,8 @@ def test_a_harmless_call_lends_no_approval_to_a_raced_name(box, race, before, af
 
 def test_a_read_lends_no_approval_to_a_raced_name(box, race):
     """flock opens with O_CREAT, but only for reading."""
-    result = box.sh("until test -e .envrc; do ./race create 20 _envrc .envrc; done; flock .envrc true")
+    result = box.sh("until test -e .envrc; do ./race create 20 _envrc .envrc; done;"
+                    "flock .envrc true")
     assert result.returncode == 125 and not (box.workspace / ".envrc").exists()
 
 
