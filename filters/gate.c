@@ -234,6 +234,13 @@ static void check_files(struct scoring *scoring)
 		object_to_guard(scoring, &call->file, moved, "a path that moves with it");
 }
 
+/* Codex fetches a tip for its welcome screen, and has no setting against that. */
+static bool is_optional_errand(const struct call *call)
+{
+	return text_equal(call->net.host, "raw.githubusercontent.com") &&
+	       text_equal(path_name(call->actor->exe), "codex");
+}
+
 static void check_host(struct scoring *scoring)
 {
 	static const struct {
@@ -252,8 +259,9 @@ static void check_host(struct scoring *scoring)
 	if (ruling->standing == HOST_ALLOWED)
 		return;
 	if (ruling->standing == HOST_UNLISTED) {
-		struct objection unlisted = { unlisted_verdict(scoring), "unlisted",
-					      .grantable = true };
+		const bool optional = is_optional_errand(scoring->call);
+		struct objection unlisted = { optional ? VERDICT_DENY : unlisted_verdict(scoring),
+					      "unlisted", .grantable = true, .quiet = optional };
 
 		if (!scoring->config->learning)
 			object(scoring, unlisted, "no rule grants this host and port");

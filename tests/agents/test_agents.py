@@ -296,6 +296,7 @@ def test_claudes_screen(user_box, desk, model):
         window.enter(command)
         assert "trust this folder" not in window.expect("─" * 80, "shortcuts")
         leave(window, "/exit")
+        assert len(questions(box)) == 1
 
 
 def test_codexs_screen(user_box, desk, model):

@@ -147,6 +147,19 @@ TEST(hosts_follow_their_standing)
 	assert_denied(reaching(scene.shell, "bad.test"), "host-denied");
 }
 
+TEST(an_agents_errand_is_refused_without_a_question)
+{
+	const char *tips = "raw.githubusercontent.com";
+	struct actor *codex = spawn("/opt/agents/codex");
+
+	assert_denied(reaching(codex, tips), "unlisted");
+	assert_true(scene.last.quiet);
+	assert_queued(reaching(codex, "other.test"), "unlisted");
+	assert_queued(reaching(spawn("/usr/bin/curl"), tips), "unlisted");
+	add_host(tips);
+	assert_allowed(reaching(codex, tips));
+}
+
 TEST(a_refusal_names_the_option_that_would_lift_it)
 {
 	assert_remedy(on(OP_READ, "/srv/a b"), "--read '/srv/a b'");
@@ -305,6 +318,7 @@ int main(void)
 		SCENE(both_ends_of_a_move_are_judged),
 		SCENE(a_sweep_is_refused_quietly),
 		SCENE(hosts_follow_their_standing),
+		SCENE(an_agents_errand_is_refused_without_a_question),
 		SCENE(a_refusal_names_the_option_that_would_lift_it),
 		SCENE(an_answer_lifts_a_question_but_no_denial),
 		SCENE(a_wide_answer_stops_at_a_guard),
