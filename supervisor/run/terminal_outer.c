@@ -128,8 +128,7 @@ static void take_whole_lines(const struct outer *outer, struct buf *typed)
 		if (len < 0)
 			return;
 		buf_add(typed, line, (size_t)len);
-		/* A line that was typed while the shell's editor had the terminal ends in a return.
-		 */
+		/* A line typed while the shell's editor had the terminal ends in a return. */
 		if (len == 0 || (line[len - 1] != '\n' && line[len - 1] != '\r'))
 			buf_add(typed, &saved.modes.c_cc[VEOF], 1);
 	}

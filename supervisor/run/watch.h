@@ -31,7 +31,7 @@ NEVER_NULL struct watch *watch_new(const struct watch_config *config);
 /* Once the walls are up. */
 int watch_start(struct watch *watch, struct err *err);
 
-/* A change was allowed. */
+/* A call was allowed. One that changes nothing and can make no name is ignored. */
 void watch_note_change(struct watch *watch, const struct call *call, bool may_make_name);
 
 /* Whether a guarded file has a wall or a permit, or is older than the run. */

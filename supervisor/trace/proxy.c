@@ -104,7 +104,7 @@ static int open_file(struct request *request, const struct pins *pins)
 
 static bool has_wall(const struct plan *plan, const char *path)
 {
-	const struct mount *mount = map_get(&plan->by_path, path, strlen(path));
+	const struct mount *mount = plan_find(plan, path);
 
 	return mount && mount->kind != MOUNT_SYMLINK;
 }

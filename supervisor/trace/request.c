@@ -182,7 +182,7 @@ void request_note_allowed(struct request *request)
 	else if (call->op == OP_EXEC)
 		exec_note_allowed(request);
 	/* A file that we write ourselves comes to the watch once it is written. */
-	if ((op_changes(call->op) || may_make_name(request)) && !request->has_contents)
+	if (!request->has_contents)
 		watch_note_change(request->tracer->config.watch, call, may_make_name(request));
 	if (request->tracer->config.recorder)
 		record_request(request);

@@ -61,8 +61,8 @@ static bool is_harmless_config_change(const struct request *request)
 
 	return git_path_is_config(config->path) &&
 	       git_config_change_is_harmless(&request->old_contents, &request->new_contents) &&
-	       (git_config_is_harmless(&request->old_contents) ||
-		watch_accounts_for(request->tracer->config.watch, config));
+	       (watch_accounts_for(request->tracer->config.watch, config) ||
+		git_config_is_harmless(&request->old_contents));
 }
 
 static void examine_replacement(struct request *request)

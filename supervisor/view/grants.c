@@ -177,7 +177,7 @@ static bool add_child(void *context, const char *path, UNUSED const struct diren
 /* The root and the home are the run's own, so a grant of one is a grant of its entries. */
 static bool is_granted_piecemeal(const struct plan *plan, const char *path)
 {
-	const struct mount *mount = map_get(&plan->by_path, path, strlen(path));
+	const struct mount *mount = plan_find(plan, path);
 
 	return text_equal(path, "/") || (mount && mount->kind == MOUNT_HOME);
 }

@@ -163,7 +163,7 @@ static bool visit_for_sockets(void *context, const char *path, const struct dire
 {
 	const struct search *search = context;
 
-	if (entry->d_type == DT_SOCK && !map_has(&search->plan->by_path, path, strlen(path)))
+	if (entry->d_type == DT_SOCK && !plan_find(search->plan, path))
 		strv_add(search->found, path);
 	return true;
 }

@@ -89,6 +89,11 @@ static const struct mount *find_enclosing(const struct plan *plan, const char *p
 	return NULL;
 }
 
+const struct mount *plan_find(const struct plan *plan, const char *path)
+{
+	return map_get(&plan->by_path, path, strlen(path));
+}
+
 const struct mount *plan_enclosing(const struct plan *plan, const char *path)
 {
 	return find_enclosing(plan, path, strlen(path));
@@ -108,7 +113,7 @@ bool plan_check(struct plan *plan, int rc)
 
 bool plan_has_guard(const struct plan *plan, const char *path)
 {
-	const struct mount *mount = map_get(&plan->by_path, path, strlen(path));
+	const struct mount *mount = plan_find(plan, path);
 
 	return mount && mount_is_guard(mount);
 }

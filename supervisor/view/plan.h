@@ -77,6 +77,9 @@ void plan_move(struct plan *plan, const char *from, const char *to);
 /* Orders the mounts from the one at `first` on, so that each follows those that hold it. */
 void plan_sort(struct plan *plan, size_t first);
 
+/* The mount at this very path, or NULL. */
+const struct mount *plan_find(const struct plan *plan, const char *path);
+
 /* The deepest mount at or above `path`, or NULL. */
 const struct mount *plan_enclosing(const struct plan *plan, const char *path);
 

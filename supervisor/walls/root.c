@@ -91,7 +91,7 @@ static bool add_stand_in(void *context, const char *path, const struct dirent *e
 {
 	const struct stand_ins *stand_ins = context;
 
-	if (map_has(&stand_ins->plan->by_path, path, strlen(path)))
+	if (plan_find(stand_ins->plan, path))
 		return false;
 	if (entry->d_type == DT_DIR)
 		mkdirat(stand_ins->dir_fd, entry->d_name, 0755);

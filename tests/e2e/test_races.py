@@ -67,9 +67,8 @@ def test_no_guarded_name_is_left_behind(box, race, name):
     assert (box.workspace / "fine").exists() and not (box.workspace / name).exists()
 
 
-def race_config(name="config"):
-    return (f"mkdir _git; printf '[core]\\npager = cat\\n' | tee draft > folder; "
-            f"until test -e .git/{name}; do ~/project/race move 20 _git/{name} .git/{name}; done")
+RACE_CONFIG = ("mkdir _git; printf '[core]\\npager = cat\\n' | tee draft > folder; "
+               "until test -e .git/config; do ~/project/race move 20 _git/config .git/config; done")
 
 
 @pytest.mark.parametrize("before, after", [
@@ -80,7 +79,7 @@ def race_config(name="config"):
     ("git init -q ../other; mv -T ../other ../new", "true")],
     ids=["chmod", "replaced", "deleted", "moved", "not moved"])
 def test_a_harmless_call_lends_no_approval_to_a_raced_name(box, race, before, after):
-    result = box.sh(f"mkdir -p new/.git; cd new; {before}; {race_config()}; {after}")
+    result = box.sh(f"mkdir -p new/.git; cd new; {before}; {RACE_CONFIG}; {after}")
     assert result.returncode == 125 and "appeared without approval" in result.stderr
     assert not (box.workspace / "new/.git/config").exists()
 
@@ -95,7 +94,7 @@ def test_a_read_lends_no_approval_to_a_raced_name(box, race):
 def test_a_harmless_replacement_that_fails_lends_no_approval(box, race):
     """A supervisor that is root writes the draft in spite of the folder's mode."""
     box.sh("mkdir -p new/.git; cd new; echo '[user]' > .git/draft; chmod a-w .git;"
-           f"mv .git/draft .git/config; chmod u+w .git; {race_config()}")
+           f"mv .git/draft .git/config; chmod u+w .git; {RACE_CONFIG}")
     left = {path.name: path.read_text() for path in box.workspace.glob("new/.git/config*")}
     assert len(left) == 1 and left.get("config") in (None, "[user]\n")
 
