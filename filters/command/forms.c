@@ -31,9 +31,9 @@ static const char *valued_options(const struct command *command)
 		{ "git", "switch", "-c -C" },
 		{ "git", "push", "-o --push-option" },
 		{ "git", "clean", "-e --exclude" },
-		{ "kubectl oc helm", NULL, "-n --namespace --context --kube-context" },
+		{ "kubectl oc helm", NULL, "-n --namespace -o --context --kube-context" },
 		{ "npm", NULL, "-w --workspace --prefix" },
-		{ "mount", NULL, "-t --types" },
+		{ "mount", NULL, "-t --types -o" },
 	};
 
 	for (size_t i = 0; i < ARRAY_LEN(table) && command->count; i++)
@@ -63,9 +63,11 @@ static const char *attached_value(const struct matcher *matcher, const char *bun
 static size_t argument_after(const struct matcher *matcher, size_t index)
 {
 	const char *word = matcher->command->args[index].text;
-	const char *value = is_option(word) ? attached_value(matcher, word) : NULL;
+	/* A rule skips nothing after a bundle: the n of `kubectl -cmain` is no option. */
+	const char *value =
+		matcher->excuses && is_option(word) ? attached_value(matcher, word) : NULL;
 
-	return index + ((value ? !*value : word_listed(word, matcher->valued)) ? 2 : 1);
+	return index + ((value && !*value) || word_listed(word, matcher->valued) ? 2 : 1);
 }
 
 static bool glob_matches(const char *glob, const char *text)
