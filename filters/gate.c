@@ -241,6 +241,19 @@ static bool is_optional_errand(const struct call *call)
 	       text_equal(path_name(call->actor->exe), "codex");
 }
 
+static void check_unlisted_host(struct scoring *scoring)
+{
+	struct objection objection = { unlisted_verdict(scoring), "unlisted", .grantable = true };
+
+	if (is_optional_errand(scoring->call)) {
+		if (objection.verdict == VERDICT_QUEUE && remembered_grants(scoring, NULL, NULL))
+			return;
+		objection.verdict = VERDICT_DENY;
+		objection.quiet = true;
+	}
+	object(scoring, objection, "no rule grants this host and port");
+}
+
 static void check_host(struct scoring *scoring)
 {
 	static const struct {
@@ -259,12 +272,8 @@ static void check_host(struct scoring *scoring)
 	if (ruling->standing == HOST_ALLOWED)
 		return;
 	if (ruling->standing == HOST_UNLISTED) {
-		const bool optional = is_optional_errand(scoring->call);
-		struct objection unlisted = { optional ? VERDICT_DENY : unlisted_verdict(scoring),
-					      "unlisted", .grantable = true, .quiet = optional };
-
 		if (!scoring->config->learning)
-			object(scoring, unlisted, "no rule grants this host and port");
+			check_unlisted_host(scoring);
 		return;
 	}
 	if (ruling->rule)

@@ -160,6 +160,14 @@ TEST(an_agents_errand_is_refused_without_a_question)
 	assert_allowed(reaching(codex, tips));
 }
 
+TEST(an_answer_about_the_host_covers_an_agents_errand)
+{
+	const char *tips = "raw.githubusercontent.com";
+
+	answer(reaching(scene.shell, tips), true, false);
+	assert_allowed(reaching(spawn("/opt/agents/codex"), tips));
+}
+
 TEST(a_refusal_names_the_option_that_would_lift_it)
 {
 	assert_remedy(on(OP_READ, "/srv/a b"), "--read '/srv/a b'");
@@ -319,6 +327,7 @@ int main(void)
 		SCENE(a_sweep_is_refused_quietly),
 		SCENE(hosts_follow_their_standing),
 		SCENE(an_agents_errand_is_refused_without_a_question),
+		SCENE(an_answer_about_the_host_covers_an_agents_errand),
 		SCENE(a_refusal_names_the_option_that_would_lift_it),
 		SCENE(an_answer_lifts_a_question_but_no_denial),
 		SCENE(a_wide_answer_stops_at_a_guard),
