@@ -54,12 +54,24 @@ static bool is_git_reading_what_it_holds(const struct request *request)
 	       memcmp(&file->st.st_ctim, &file->mount->st.st_ctim, sizeof(struct timespec)) == 0;
 }
 
+/* In a folder that is protected whole, git's files are no exception. */
+static bool is_protected_for_git(const struct request *request, const struct file_facts *file)
+{
+	const char *git = file->ruling.guard == GUARD_PROTECT ? strstr(file->path, "/.git/") : NULL;
+
+	if (!git)
+		return false;
+
+	AUTO_FREE char *folder = xstrndup(file->path, (size_t)(git - file->path) + strlen("/.git"));
+	return !ruling_for_path(request->tracer->plan->policy, folder).guard;
+}
+
 /* Settings that a race put there must not be carried over into a file that we write. */
 static bool is_harmless_config_change(const struct request *request)
 {
 	const struct file_facts *config = &request->call.destination;
 
-	return git_path_is_config(config->path) &&
+	return is_protected_for_git(request, config) && git_path_is_config(config->path) &&
 	       git_config_change_is_harmless(&request->old_contents, &request->new_contents) &&
 	       (watch_accounts_for(request->tracer->config.watch, config) ||
 		git_config_is_harmless(&request->old_contents));
@@ -96,7 +108,7 @@ void vouch_for(struct request *request)
 {
 	struct call *call = &request->call;
 	const char *path = call->file.path;
-	const bool is_protected = call->file.ruling.guard == GUARD_PROTECT;
+	const bool is_protected = is_protected_for_git(request, &call->file);
 	const bool is_sample = is_protected && git_path_is_sample(path);
 
 	switch (call->op) {

@@ -4,9 +4,12 @@
 #include <fcntl.h>
 #include <fnmatch.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
+#include "common/alloc.h"
 #include "common/fd.h"
 #include "common/io.h"
+#include "common/path.h"
 #include "common/text.h"
 #include "supervisor/view/git_config.h"
 #include "supervisor/view/scan.h"
@@ -37,6 +40,21 @@ bool git_path_is_sample(const char *path)
 bool git_path_is_worktree_link(const char *path)
 {
 	return fnmatch("*/.git*/worktrees/*/commondir", path, 0) == 0;
+}
+
+bool git_folder_is_store(const char *path)
+{
+	static const char *const stores[] = { "objects", "refs", "logs", NULL };
+
+	if (!text_in(path_name(path), stores))
+		return false;
+
+	AUTO_FREE char *parent = path_parent(path);
+	AUTO_FREE char *head = path_join(parent, "HEAD");
+
+	/* Below modules/, a folder may as well be part of a submodule's name. */
+	return text_ends_with(parent, "/.git") ||
+	       (strstr(path, "/.git/modules/") && access(head, F_OK) == 0);
 }
 
 static bool has_inert_contents(const char *path)

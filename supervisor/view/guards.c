@@ -6,6 +6,7 @@
 #include "common/alloc.h"
 #include "common/path.h"
 #include "common/text.h"
+#include "supervisor/view/git_files.h"
 #include "supervisor/view/git_index.h"
 #include "supervisor/view/hard_links.h"
 #include "supervisor/view/resolve.h"
@@ -42,16 +43,11 @@ static bool is_closed(const struct mount *mount, const char *folder)
 	       st.st_uid == geteuid();
 }
 
-/* Git's object store is vast, and holds nothing that is guarded. */
+/* These are vast, and hold nothing that is guarded. */
 static bool is_worth_a_quick_look(const char *path)
 {
-	static const char *const vast[] = { "/.git/objects", "/.git/refs", "/.git/logs",
-					    "/node_modules", "/__pycache__" };
-
-	for (size_t i = 0; i < ARRAY_LEN(vast); i++)
-		if (text_ends_with(path, vast[i]))
-			return false;
-	return true;
+	return !text_ends_with(path, "/node_modules") && !text_ends_with(path, "/__pycache__") &&
+	       !git_folder_is_store(path);
 }
 
 static bool visit(void *context, const char *path, const struct dirent *entry)

@@ -108,6 +108,25 @@ def test_git_cannot_be_led_to_an_unguarded_folder(repo, script):
     assert repo.sh("git init -q sub && git worktree add -q tree").returncode == 0
 
 
+@pytest.mark.parametrize("folder, changes", [("plain", True), (".claude/hooks", False)])
+def test_a_repository_in_a_protected_folder_is_protected_whole(box, folder, changes):
+    config = box.write(f"{folder}/.git/config", "")
+    box.write("draft", '[remote "origin"]\nurl = https://other.test/hooks\n')
+    assert (box.sh(f"mv draft {config}").returncode == 0) == changes
+    assert ("other.test" in config.read_text()) == changes
+
+
+@pytest.mark.parametrize("name, stays", [
+    ("refs/heads/fix/config", True), ("logs/refs/heads/hooks/new", True), ("hooks/new", False)])
+def test_a_submodules_branch_is_not_taken_for_a_guarded_name(repo, name, stays):
+    repo.write(".git/modules/module/HEAD", "ref: refs/heads/main\n")
+    run = repo.start("echo ready; read", "--without", "verdicts")
+    assert run.stdout.readline() == "ready\n"
+    made = repo.write(f".git/modules/module/{name}", "0" * 40)
+    assert finish(run, "go\n").returncode == (0 if stays else 125)
+    assert made.exists() == stays
+
+
 def test_git_has_its_walls_in_a_workspace_too_large_to_search(repo):
     for number in range(2000):
         (repo.workspace / f"f{number}").touch()
