@@ -50,6 +50,7 @@ static void move_folder(struct permits *permits, const struct plan *plan, const 
 {
 	AUTO_STRV struct strv below = { 0 };
 
+	permits_expire(permits);
 	for (const struct map_entry *entry = NULL; (entry = map_next(&permits->by_path, entry));)
 		if (path_within(entry->key, from))
 			strv_add(&below, entry->key);
@@ -58,7 +59,7 @@ static void move_folder(struct permits *permits, const struct plan *plan, const 
 		const struct permit *permit = map_get(&permits->by_path, path, strlen(path));
 		AUTO_FREE char *moved = xasprintf("%s%s", to, path + strlen(from));
 
-		add(permits, moved, *permit);
+		add(permits, moved, (struct permit){ .folder_only = permit->folder_only });
 		retire(permits, plan, path);
 	}
 }
