@@ -31,11 +31,13 @@ struct watch {
 	struct plan *plan;
 	struct permits permits;
 	struct map doubtful; /* inert files that the run may have made, and may hold open */
+	struct map closed;   /* folders in which the run may have hidden a name from us */
 	int64_t started_us;  /* by the lagging clock that files get their times from */
 	int64_t changed_us;  /* when the run could last have made a name; both on the wall clock */
 	int64_t looked_us;   /* when the last search began */
 	struct map vacated;  /* walled names that the host removed, and is likely to bring back */
 	int64_t vacated_us;
+	bool walls_unchecked; /* a wall whose file went as it was raised fails with no event */
 	int mountinfo_fd;
 	int epoll_fd; /* libevent cannot wait for the POLLPRI that mountinfo gives */
 	struct event *mounts_event;
@@ -120,7 +122,10 @@ static bool is_making_names(const struct watch *watch)
 
 static bool is_doubtful(const struct watch *watch, const char *path)
 {
-	return watch->doubtful.count >= MAX_DOUBTFUL ||
+	for (size_t len = strlen(path); len > 1; len = path_parent_len(path, len))
+		if (map_has(&watch->closed, path, len))
+			return true;
+	return watch->doubtful.count + watch->closed.count >= MAX_DOUBTFUL ||
 	       map_has(&watch->doubtful, path, strlen(path));
 }
 
@@ -143,6 +148,7 @@ static void raise_walls(struct watch *watch, const struct strv *paths, const cha
 		guards_plan_path(watch->plan, paths->items[i]);
 	if (mounter_apply(watch->config.sandbox, first, &err) < 0)
 		stop(watch, "guards", err.text);
+	watch->walls_unchecked |= watch->plan->mount_count > first;
 	for (size_t i = first; i < watch->plan->mount_count && reason; i++)
 		judge_note(watch->config.judge, "mask", watch->plan->mounts[i]->path, true, reason);
 }
@@ -196,6 +202,8 @@ static void look_for_new_names(struct watch *watch, struct strv *hosts)
 		const char *path = found.items[i];
 		const struct path_ruling ruling = ruling_for_path(watch->plan->policy, path);
 
+		if (!ruling.guard && is_making_names(watch) && !is_doubtful(watch, path))
+			map_add_text(&watch->closed, path);
 		if (!ruling.guard || permits_cover(&watch->permits, path) ||
 		    (ruling.guard == GUARD_PROTECT && git_path_is_sample(path)))
 			continue;
@@ -216,10 +224,13 @@ static void look_for_new_names(struct watch *watch, struct strv *hosts)
 
 static void on_timer(UNUSED evutil_socket_t fd, UNUSED short what, void *context)
 {
+	struct watch *watch = context;
 	AUTO_STRV struct strv hosts = { 0 };
 
-	look_for_new_names(context, &hosts);
-	raise_walls(context, &hosts, "it appeared on the host, and has been given its wall");
+	if (watch->walls_unchecked)
+		watch_mounts_changed(watch);
+	look_for_new_names(watch, &hosts);
+	raise_walls(watch, &hosts, "it appeared on the host, and has been given its wall");
 }
 
 void watch_finish(struct watch *watch)
@@ -235,6 +246,7 @@ void watch_mounts_changed(struct watch *watch)
 	const struct plan *plan = watch->plan;
 	AUTO_STRV struct strv fallen = { 0 };
 
+	watch->walls_unchecked = false;
 	for (size_t i = 0; i < plan->mount_count; i++)
 		if (mount_is_guard(plan->mounts[i]) &&
 		    !mounts_is_present(watch->config.sandbox->root_fd, plan->mounts[i]->path))
@@ -301,6 +313,7 @@ void watch_free(struct watch *watch)
 	fd_close(&watch->mountinfo_fd);
 	permits_fini(&watch->permits);
 	map_fini(&watch->doubtful, NULL);
+	map_fini(&watch->closed, NULL);
 	map_fini(&watch->vacated, NULL);
 	free(watch);
 }

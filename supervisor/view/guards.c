@@ -194,6 +194,10 @@ static void find_unwalled(struct plan *plan, const char *top, bool complete, str
 
 void guards_find_unwalled(struct plan *plan, struct strv *paths)
 {
+	const char *workspace = plan->policy->workspace;
+
+	if (is_closed(plan_enclosing(plan, workspace), workspace))
+		strv_add(paths, workspace);
 	find_unwalled(plan, "/", false, paths);
 }
 

@@ -13,7 +13,10 @@ int guards_plan(struct plan *plan, const char *top, bool complete, struct err *e
 /* Plans the wall for one path, if it is guarded and has none. */
 void guards_plan_path(struct plan *plan, const char *path);
 
-/* Lists the guarded paths in granted folders that have no wall, by the same bounded search. */
+/*
+ * Lists the guarded paths in granted folders that have no wall, by the same bounded search, and
+ * the folders that are closed to it but that the run could open.
+ */
 void guards_find_unwalled(struct plan *plan, struct strv *paths);
 
 /* The first of the path's parents that is a symlink, or NULL. The caller frees it. */

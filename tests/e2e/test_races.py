@@ -99,6 +99,28 @@ def test_a_harmless_replacement_that_fails_lends_no_approval(box, race):
     assert len(left) == 1 and left.get("config") in (None, "[user]\n")
 
 
+def wait_until_the_run_counts_as_quiet(box):
+    for look in range(6):
+        secret = box.write(f"{look}/.env", DECOY)
+        wait_for(lambda secret=secret: box.events(op="mask", target=secret), "a look")
+
+
+@pytest.mark.parametrize("name, stays", [("notes", True), ("tasks.json", False)])
+def test_a_closed_folder_does_not_hide_a_name_until_the_run_is_quiet(user_box, name, stays):
+    """The host's move stands for a race. No folder is closed to root."""
+    box = user_box
+    run = box.start("echo ready; read; touch busy; echo ready; read; chmod 755 .vscode")
+    assert run.stdout.readline() == "ready\n"
+    folder = box.write(f"folder/{name}", "{}").parent
+    folder.chmod(0)
+    folder.rename(box.workspace / ".vscode")
+    print("go", file=run.stdin, flush=True)
+    assert run.stdout.readline() == "ready\n"
+    wait_until_the_run_counts_as_quiet(box)
+    assert finish(run, "go\n").returncode == (0 if stays else 125)
+    assert (box.workspace / ".vscode" / name).exists() == stays
+
+
 @pytest.mark.parametrize("setting, stays", [("user.name", True), ("core.pager", False)])
 def test_a_worktrees_new_configuration_stays_under_watch(box, setting, stays):
     """The host's descriptor stands for one that a race opened as the file was being made."""
@@ -106,9 +128,7 @@ def test_a_worktrees_new_configuration_stays_under_watch(box, setting, stays):
     config = box.workspace / ".git/config.worktree"
     run = box.start("git config -f .git/config.worktree core.bare false; echo ready; read")
     assert run.stdout.readline() == "ready\n"
-    for look in range(6):  # by when the run no longer counts as busy
-        secret = box.write(f"{look}/.env", DECOY)
-        wait_for(lambda secret=secret: box.events(op="mask", target=secret), "a look")
+    wait_until_the_run_counts_as_quiet(box)
     section, key = setting.split(".")
     with config.open("a") as held:
         held.write(f"[{section}]\n{key} = cat\n")
