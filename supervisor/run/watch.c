@@ -194,17 +194,19 @@ static void examine_suspect(struct watch *watch, const char *path, const char *l
 static void look_for_new_names(struct watch *watch, struct strv *hosts)
 {
 	AUTO_STRV struct strv found = { 0 };
+	AUTO_STRV struct strv closed = { 0 };
 	const int64_t now_us = clock_wall_us();
 
 	permits_expire(&watch->permits);
-	guards_find_unwalled(watch->plan, &found);
+	guards_find_unwalled(watch->plan, &found, &closed);
+	for (size_t i = 0; i < closed.count && is_making_names(watch); i++)
+		if (watch->closed.count < MAX_DOUBTFUL)
+			map_add_text(&watch->closed, closed.items[i]);
 	for (size_t i = 0; i < found.count; i++) {
 		const char *path = found.items[i];
 		const struct path_ruling ruling = ruling_for_path(watch->plan->policy, path);
 
-		if (!ruling.guard && is_making_names(watch) && !is_doubtful(watch, path))
-			map_add_text(&watch->closed, path);
-		if (!ruling.guard || permits_cover(&watch->permits, path) ||
+		if (permits_cover(&watch->permits, path) ||
 		    (ruling.guard == GUARD_PROTECT && git_path_is_sample(path)))
 			continue;
 
@@ -229,6 +231,7 @@ static void on_timer(UNUSED evutil_socket_t fd, UNUSED short what, void *context
 
 	if (watch->walls_unchecked)
 		watch_mounts_changed(watch);
+	watch->walls_unchecked = false; /* one that cannot be raised gets no third try from here */
 	look_for_new_names(watch, &hosts);
 	raise_walls(watch, &hosts, "it appeared on the host, and has been given its wall");
 }
@@ -246,7 +249,6 @@ void watch_mounts_changed(struct watch *watch)
 	const struct plan *plan = watch->plan;
 	AUTO_STRV struct strv fallen = { 0 };
 
-	watch->walls_unchecked = false;
 	for (size_t i = 0; i < plan->mount_count; i++)
 		if (mount_is_guard(plan->mounts[i]) &&
 		    !mounts_is_present(watch->config.sandbox->root_fd, plan->mounts[i]->path))
@@ -270,8 +272,9 @@ static void on_mounts(UNUSED evutil_socket_t fd, UNUSED short what, void *contex
 static void permit_present_names(struct watch *watch)
 {
 	AUTO_STRV struct strv found = { 0 };
+	AUTO_STRV struct strv closed = { 0 };
 
-	guards_find_unwalled(watch->plan, &found);
+	guards_find_unwalled(watch->plan, &found, &closed);
 	for (size_t i = 0; i < found.count; i++)
 		permits_add(&watch->permits, found.items[i]);
 }

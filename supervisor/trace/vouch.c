@@ -54,7 +54,7 @@ static bool is_git_reading_what_it_holds(const struct request *request)
 	       memcmp(&file->st.st_ctim, &file->mount->st.st_ctim, sizeof(struct timespec)) == 0;
 }
 
-/* In a folder that is protected whole, git's files are no exception. */
+/* Protected as one of git's files, and not as part of a folder that is protected whole. */
 static bool is_protected_for_git(const struct request *request, const struct file_facts *file)
 {
 	const char *git = file->ruling.guard == GUARD_PROTECT ? strstr(file->path, "/.git/") : NULL;

@@ -23,6 +23,7 @@ struct search {
 	size_t rule_count;
 	bool complete;
 	struct strv *found;
+	struct strv *closed; /* NULL while walls are planned: such a folder is then among `found` */
 };
 
 static bool lacks_wall(const struct mount *mount, const char *path, enum guard guard)
@@ -40,7 +41,18 @@ static bool is_closed(const struct mount *mount, const char *folder)
 
 	return mount_shows_host(mount) && (mount->access & ACCESS_WRITE) &&
 	       access(folder, R_OK | X_OK) < 0 && errno == EACCES && lstat(folder, &st) == 0 &&
-	       st.st_uid == geteuid();
+	       S_ISDIR(st.st_mode) && st.st_uid == geteuid();
+}
+
+/* Lists the path if it is a closed folder, or else the closed one that hides it. */
+static void list_closed_above(const struct search *search, const char *path)
+{
+	AUTO_FREE char *folder = xstrdup(path);
+
+	while (folder[1] && access(folder, F_OK) < 0 && errno == EACCES)
+		folder[path_parent_len(folder, strlen(folder))] = '\0';
+	if (is_closed(plan_enclosing(search->plan, folder), folder))
+		strv_add(search->closed, folder);
 }
 
 /* These are vast, and hold nothing that is guarded. */
@@ -56,9 +68,10 @@ static bool visit(void *context, const char *path, const struct dirent *entry)
 	const struct mount *mount = plan_enclosing(search->plan, path);
 	const struct path_ruling ruling = ruling_for_path(search->plan->policy, path);
 
-	if (lacks_wall(mount, path, ruling.guard) ||
-	    (entry->d_type == DT_DIR && is_closed(mount, path)))
+	if (lacks_wall(mount, path, ruling.guard))
 		strv_add(search->found, path);
+	if (entry->d_type == DT_DIR && is_closed(mount, path))
+		strv_add(search->closed ? search->closed : search->found, path);
 	if (entry->d_type != DT_DIR || ruling.guard >= GUARD_ASK ||
 	    (!search->complete && !is_worth_a_quick_look(path)))
 		return false;
@@ -98,6 +111,8 @@ static void search_folder(struct search *search, const char *folder)
 
 	if (!mount_shows_host(mount))
 		return;
+	if (search->closed)
+		list_closed_above(search, folder);
 
 	bool look_inside = mount->approved;
 	if (lacks_wall(mount, folder, guard) && plan_inspect(plan, folder, &st)) {
@@ -177,28 +192,24 @@ static void find_sockets(struct plan *plan, const char *top, bool complete, stru
 	}
 }
 
-static void find_unwalled(struct plan *plan, const char *top, bool complete, struct strv *found)
+static void find_unwalled(struct search search, const char *top)
 {
 	AUTO_FREE const struct file_rule **rules = NULL;
-	const size_t count = list_guard_rules(plan->policy, &rules);
+	const size_t count = list_guard_rules(search.plan->policy, &rules);
 
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && text_equal(rules[end]->base, rules[first]->base))
 			end++;
-
-		struct search search = { plan, rules + first, end - first, complete, found };
+		search.rules = rules + first;
+		search.rule_count = end - first;
 		search_base(&search, top);
 	}
-	strv_sort_unique(found);
+	strv_sort_unique(search.found);
 }
 
-void guards_find_unwalled(struct plan *plan, struct strv *paths)
+void guards_find_unwalled(struct plan *plan, struct strv *paths, struct strv *closed)
 {
-	const char *workspace = plan->policy->workspace;
-
-	if (is_closed(plan_enclosing(plan, workspace), workspace))
-		strv_add(paths, workspace);
-	find_unwalled(plan, "/", false, paths);
+	find_unwalled((struct search){ plan, .found = paths, .closed = closed }, "/");
 }
 
 /* Pins each parent whose renaming would take the file out from under its rule. */
@@ -280,7 +291,7 @@ int guards_plan(struct plan *plan, const char *top, bool complete, struct err *e
 {
 	AUTO_STRV struct strv found = { 0 };
 
-	find_unwalled(plan, top, complete, &found);
+	find_unwalled((struct search){ plan, .complete = complete, .found = &found }, top);
 	for (size_t i = 0, named = found.count; i < named; i++)
 		guard_link_target(plan, found.items[i], &found);
 

@@ -15,9 +15,9 @@ void guards_plan_path(struct plan *plan, const char *path);
 
 /*
  * Lists the guarded paths in granted folders that have no wall, by the same bounded search, and
- * the folders that are closed to it but that the run could open.
+ * in `closed` the folders that it could not search but that the run could open.
  */
-void guards_find_unwalled(struct plan *plan, struct strv *paths);
+void guards_find_unwalled(struct plan *plan, struct strv *paths, struct strv *closed);
 
 /* The first of the path's parents that is a symlink, or NULL. The caller frees it. */
 char *guards_find_link_above(const char *path);

@@ -105,20 +105,26 @@ def wait_until_the_run_counts_as_quiet(box):
         wait_for(lambda secret=secret: box.events(op="mask", target=secret), "a look")
 
 
-@pytest.mark.parametrize("name, stays", [("notes", True), ("tasks.json", False)])
-def test_a_closed_folder_does_not_hide_a_name_until_the_run_is_quiet(user_box, name, stays):
+@pytest.mark.parametrize("folder, name, stays", [
+    (".vscode", "notes", True), (".vscode", "tasks.json", False),
+    ("new/.git/hooks", "pre-commit", False), ("../outside/closed", "rc", False)])
+def test_a_closed_folder_does_not_hide_a_name_until_the_run_is_quiet(user_box, folder, name, stays):
     """The host's move stands for a race. No folder is closed to root."""
     box = user_box
-    run = box.start("echo ready; read; touch busy; echo ready; read; chmod 755 .vscode")
+    closed = (box.workspace / folder).resolve()
+    policy = box.policy("extends: default\n"
+                        f"files: {{write: [{box.mkdir(closed.parent)}], protect: [{closed}/rc]}}")
+    run = box.start("touch busy; echo ready; read;" * 2, "--policy", policy)
     assert run.stdout.readline() == "ready\n"
-    folder = box.write(f"folder/{name}", "{}").parent
-    folder.chmod(0)
-    folder.rename(box.workspace / ".vscode")
+    draft = box.write(closed.parent / "draft" / name, "{}").parent
+    draft.chmod(0)
+    draft.rename(closed)
     print("go", file=run.stdin, flush=True)
     assert run.stdout.readline() == "ready\n"
     wait_until_the_run_counts_as_quiet(box)
+    closed.chmod(0o755)
     assert finish(run, "go\n").returncode == (0 if stays else 125)
-    assert (box.workspace / ".vscode" / name).exists() == stays
+    assert (closed / name).exists() == stays
 
 
 @pytest.mark.parametrize("setting, stays", [("user.name", True), ("core.pager", False)])
