@@ -26,6 +26,14 @@ size_t path_parent_len(const char *path, size_t len)
 	return slash && slash != path ? (size_t)(slash - path) : 1;
 }
 
+bool path_within_any(const char *path, const struct map *dirs)
+{
+	for (size_t len = strlen(path); dirs->count && len > 1; len = path_parent_len(path, len))
+		if (map_has(dirs, path, len))
+			return true;
+	return false;
+}
+
 char *path_parent(const char *path)
 {
 	return xstrndup(path, path_parent_len(path, strlen(path)));

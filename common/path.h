@@ -6,9 +6,13 @@
 #include <stddef.h>
 
 #include "common/attr.h"
+#include "common/map.h"
 
 /* Whether `path` is `dir` or lies below it. Both are absolute and clean. */
 bool path_within(const char *path, const char *dir);
+
+/* The same for any key of `dirs`, except that "/" counts for nothing. */
+bool path_within_any(const char *path, const struct map *dirs);
 
 /* The last component, inside `path`. */
 const char *path_name(const char *path);

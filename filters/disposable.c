@@ -84,10 +84,7 @@ static bool is_product(const struct file_facts *file)
 /* A folder that the run made stands for all that is in it. */
 static bool was_made(const struct map *made, const char *path)
 {
-	for (size_t len = strlen(path); made->count && len > 1; len = path_parent_len(path, len))
-		if (map_has(made, path, len))
-			return true;
-	return false;
+	return path_within_any(path, made);
 }
 
 static void note_made(struct map *made, const char *path)

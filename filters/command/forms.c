@@ -63,11 +63,15 @@ static const char *attached_value(const struct matcher *matcher, const char *bun
 static size_t argument_after(const struct matcher *matcher, size_t index)
 {
 	const char *word = matcher->command->args[index].text;
-	/* A rule skips nothing after a bundle: the n of `kubectl -cmain` is no option. */
-	const char *value =
-		matcher->excuses && is_option(word) ? attached_value(matcher, word) : NULL;
 
-	return index + ((value && !*value) || word_listed(word, matcher->valued) ? 2 : 1);
+	if (word_listed(word, matcher->valued))
+		return index + 2;
+	/* A rule skips nothing after a bundle: the n of `kubectl -cmain` is no option. */
+	if (!matcher->excuses || !is_option(word))
+		return index + 1;
+
+	const char *value = attached_value(matcher, word);
+	return index + (value && !*value ? 2 : 1);
 }
 
 static bool glob_matches(const char *glob, const char *text)

@@ -76,9 +76,8 @@ static bool is_expected(const struct plan *plan, const char *path)
 {
 	const struct mount *mount = plan_enclosing(plan, path);
 
-	for (size_t len = strlen(path); len > 1; len = path_parent_len(path, len))
-		if (map_has(&plan->retired, path, len))
-			return true;
+	if (path_within_any(path, &plan->retired))
+		return true;
 	return mount ? mount->kind != MOUNT_NAMES : text_equal(path, "/");
 }
 

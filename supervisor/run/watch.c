@@ -122,11 +122,9 @@ static bool is_making_names(const struct watch *watch)
 
 static bool is_doubtful(const struct watch *watch, const char *path)
 {
-	for (size_t len = strlen(path); len > 1; len = path_parent_len(path, len))
-		if (map_has(&watch->closed, path, len))
-			return true;
 	return watch->doubtful.count + watch->closed.count >= MAX_DOUBTFUL ||
-	       map_has(&watch->doubtful, path, strlen(path));
+	       map_has(&watch->doubtful, path, strlen(path)) ||
+	       path_within_any(path, &watch->closed);
 }
 
 static bool may_be_the_runs(const struct watch *watch, const char *path,
